@@ -1,6 +1,7 @@
 """What every family of distributions offers."""
 
 import math
+from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +23,10 @@ class Family(Part):
 
     def __init__(self, low: float = -math.inf, high: float = math.inf) -> None:
         self.low, self.high = low, high
+
+    def for_labels(self, labels: Sequence[Hashable]) -> Self:
+        """This family, with any parameter that was given by label put in the order of `labels`."""
+        return self
 
     def for_arms(self, n_arms: int) -> Self:
         """This family, with any known parameter spread over `n_arms` arms."""
