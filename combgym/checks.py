@@ -158,6 +158,17 @@ def is_labelled(values: Any) -> bool:
     return isinstance(values, Mapping) or (hasattr(values, "to_dict") and values.ndim == 1)
 
 
+def is_pandas(values: Any) -> bool:
+    """Whether `values` is a Series or a DataFrame, without the cost of importing pandas."""
+    return hasattr(values, "iloc")
+
+
+def counts_from_zero(index: Any) -> bool:
+    """Whether a pandas index is unnamed and runs 0, 1, 2, ..., as a default one does."""
+    is_plain = index.name is None and index.dtype.kind in "iu"
+    return is_plain and np.array_equal(index, np.arange(len(index)))
+
+
 def check_unlabelled(name: str, values: Any) -> None:
     if hasattr(values, "to_dict") and values.index.dtype.kind not in "iu":
         raise ValueError(

@@ -8,10 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from combgym.checks import array_of, bits, check_unlabelled, nearest, one_of, real, whole
+from combgym.checks import array_of, bits, is_pandas, nearest, one_of, real, whole
 from combgym.families import Family, make_family
 from combgym.indices import Indices, mask_of
 from combgym.io.labels import as_labels
+from combgym.labelled import Labels, by_label, labels_of, no_such
 from combgym.rewards import Linear, Reward
 from combgym.structures import Structure, TopK
 from combgym.structures.contract import check_own_structure
@@ -35,6 +36,8 @@ class Problem:
         positions: an (x, y) for each node, when the labels are a graph's edges; for drawing.
         context_shape: that of the features shown before each round, if any: (d,) for one vector,
             or (arms, d) for a row for each arm.
+        feature_names, context_names: the names of the columns of features and of contexts, by
+            which a DataFrame's are matched. Those of `features` are its own by default.
     """
 
     def __init__(
@@ -50,6 +53,8 @@ class Problem:
         features: Any = None,
         positions: Mapping[Hashable, tuple[float, float]] | None = None,
         context_shape: int | Sequence[int] | None = None,
+        feature_names: Iterable[Hashable] | None = None,
+        context_names: Iterable[Hashable] | None = None,
     ) -> None:
         if not isinstance(structure, Structure):
             raise ValueError(f"structure is {structure!r:.60}. Give one such as TopK(10, 3).")
@@ -66,7 +71,6 @@ class Problem:
             )
         self.units = _units(units, structure)
         self.n_arms = self.units.n_arms
-        self.family = make_family(family).for_arms(self.n_arms)
         if self.units.single:
             unit_labels = arm_labels if unit_labels is None else unit_labels
         unit_labels = structure.default_labels() if unit_labels is None else unit_labels
@@ -75,9 +79,22 @@ class Problem:
             self.arm_labels = self.unit_labels
         else:
             self.arm_labels = _labels("arm_labels", arm_labels, self.n_arms)
-        self.features = None if features is None else _features(features, self.n_arms)
+        self.family = make_family(family).for_labels(self._arms).for_arms(self.n_arms)
+        self.features: np.ndarray | None = None
+        self.feature_names: list[Hashable] | None = None
+        if features is not None:
+            if not _share_rows(features, arm_labels, unit_labels):
+                features = self.by_arm("features", features)
+            self.features, self.feature_names = _features(features, feature_names, self.n_arms)
+        elif feature_names is not None:
+            raise ValueError("feature_names was given, but no features. Give both.")
         self.positions = None if positions is None else dict(positions)
         self.context_shape = _context_shape(context_shape, self.n_arms)
+        self.context_names: list[Hashable] | None = None
+        if context_names is not None:
+            if self.context_shape is None:
+                raise ValueError("context_names was given, but no context_shape. Give both.")
+            self.context_names = _labels("context_names", context_names, self.context_shape[-1])
         self.reward = (Linear() if reward is None else reward).bind(self)
 
     @classmethod
@@ -91,9 +108,11 @@ class Problem:
         sense: str = "max",
         features: Any = None,
         context_shape: int | Sequence[int] | None = None,
+        feature_names: Iterable[Hashable] | None = None,
+        context_names: Iterable[Hashable] | None = None,
     ) -> Self:
         """Choose `k` of these candidates each round."""
-        names = list(labels)
+        names: Any = labels if is_pandas(labels) and np.ndim(labels) == 1 else list(labels)
         structure, family = TopK(len(names), k), make_family(family, sigma)
         return cls(
             structure,
@@ -102,6 +121,8 @@ class Problem:
             unit_labels=names,
             features=features,
             context_shape=context_shape,
+            feature_names=feature_names,
+            context_names=context_names,
         )
 
     @property
@@ -109,6 +130,14 @@ class Problem:
         """The family's. On a structure with cycles, Dijkstra's algorithm also needs costs >= 0."""
         low, high = self.family.low, self.family.high
         return low if self.structure.any_sign else max(low, 0.0), high
+
+    def by_arm(self, name: str, values: Any, **options: Any) -> Any:
+        """`values` in the order of the arms, if it has labels. See `labelled.by_label`."""
+        return by_label(name, values, self._arms, **options)
+
+    def by_unit(self, name: str, values: Any, **options: Any) -> Any:
+        """`values` in the order of the units, if it has labels. See `labelled.by_label`."""
+        return by_label(name, values, self._units, **options)
 
     def names(self, action: Any) -> list[Hashable]:
         """The labels of the units in a 0/1 action."""
@@ -118,13 +147,13 @@ class Problem:
     def action(self, labels: Iterable[Hashable]) -> np.ndarray:
         """The 0/1 array that has these units switched on. One string is one label."""
         if isinstance(labels, str | bytes):
-            if labels not in self._unit_index:
+            if labels not in self._units.places:
                 raise ValueError(
                     f"There is no unit named {labels!r}. Give several labels as a list. "
-                    f"{nearest(labels, self._unit_index)}"
+                    f"{nearest(labels, self._units.places)}"
                 )
             labels = [labels]
-        units = [_find("unit", label, self._unit_index) for label in labels]
+        units = [_find("unit", label, self._units.places) for label in labels]
         return mask_of(np.array(units, np.int64), self.n_units)
 
     def observation(
@@ -149,7 +178,7 @@ class Problem:
 
     def find_units(self, labels: Sequence[Hashable]) -> Indices:
         """The index of each label's unit. On slates, an item stands for all its positions."""
-        index = self._unit_index
+        index = self._units.places
         try:
             return np.fromiter(map(index.__getitem__, labels), np.int64, len(labels))
         except (KeyError, TypeError):
@@ -157,10 +186,10 @@ class Problem:
 
     def _units_of(self, label: Hashable) -> Iterable[int]:
         slates = self.structure
-        if isinstance(slates, Slates) and not _is_in(label, self._unit_index):
+        if isinstance(slates, Slates) and not _is_in(label, self._units.places):
             item = _find("item", label, self._item_index)
             return range(item, self.n_units, len(slates.items))
-        return [_find("unit", label, self._unit_index)]
+        return [_find("unit", label, self._units.places)]
 
     def find_outcomes(
         self, outcomes: Mapping[Any, float | None], once: bool = False
@@ -171,7 +200,7 @@ class Problem:
         """
         if not hasattr(outcomes, "items"):
             raise ValueError(f"outcomes is {outcomes!r:.60}. Give a dict from label to outcome.")
-        index, (low, high) = self._arm_index, self._finite_range
+        index, (low, high) = self._arms.places, self._finite_range
         named, measured = set(), {}
         for label, outcome in outcomes.items():
             arm = index[label] if label in index else _find("arm", label, index)
@@ -190,19 +219,32 @@ class Problem:
                 measured[arm] = self.check_outcome(arm, number)
         return sorted(named), measured
 
-    def check_context(self, context: Any) -> np.ndarray:
+    def check_context(self, context: Any, names: Sequence[Hashable] | None = None) -> np.ndarray:
         """`context` as a new array of floats, if it has the right shape and is finite.
 
-        A DataFrame whose index holds the arms' labels is put in their order.
+        Rows are matched with the arms' labels, and columns with `context_names`, or else with
+        `names`. Where there are neither, the columns keep their order.
         """
+        context = self._context_rows(context)
+        if is_pandas(context) or isinstance(context, Mapping):
+            names = self.context_names or names or labels_of(context, axis=1)
+            context = context if names is None else by_label("context", context, names, axis=1)
+        return array_of("context", context, self.context_shape)
+
+    def context_names_in(self, context: Any) -> list[Hashable] | None:
+        """The names that this context gives to its features, in its own order, or None."""
+        names = labels_of(self._context_rows(context), axis=1)
+        return None if names is None else as_labels(names)
+
+    def _context_rows(self, context: Any) -> Any:
         if self.context_shape is None:
             raise ValueError(
                 "A context was given, but the problem has none. Give the Problem a context_shape."
             )
-        if hasattr(context, "columns") and set(context.index) == set(self.arm_labels):
-            context = context.iloc[context.index.get_indexer(self.arm_labels)].to_numpy()
-        check_unlabelled("context", context)
-        return array_of("context", context, self.context_shape)
+        if len(self.context_shape) == 2:
+            return self.by_arm("context", context)
+        is_one_row = is_pandas(context) and context.ndim == 2 and len(context) == 1
+        return context.iloc[0] if is_one_row else context
 
     def check_outcome(self, arm: int, outcome: Any) -> float:
         """`outcome` as a float, if the family allows it."""
@@ -218,22 +260,13 @@ class Problem:
         return {item: place for place, item in enumerate(getattr(self.structure, "items", ()))}
 
     @functools.cached_property
-    def _unit_index(self) -> dict[Hashable, int]:
-        return self._index(self.unit_labels)
+    def _units(self) -> Labels:
+        return Labels(self.unit_labels, getattr(self.structure, "directed", None) is False)
 
     @functools.cached_property
-    def _arm_index(self) -> dict[Hashable, int]:
+    def _arms(self) -> Labels:
         is_shared = self.arm_labels is self.unit_labels
-        return self._unit_index if is_shared else self._index(self.arm_labels)
-
-    def _index(self, labels: list[Any]) -> dict[Hashable, int]:
-        """Each label's place. An undirected edge is found by either order of its ends."""
-        index = {label: place for place, label in enumerate(labels)}
-        if getattr(self.structure, "directed", None) is False:
-            for place, label in enumerate(labels):
-                if isinstance(label, tuple) and len(label) >= 2:
-                    index.setdefault((label[1], label[0], *label[2:]), place)
-        return index
+        return self._units if is_shared else Labels(self.arm_labels, self._units.undirected)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # it never changes, and its labels can be many
@@ -275,7 +308,16 @@ def _labels(name: str, labels: Iterable[Hashable] | None, size: int) -> list[Has
     return listed
 
 
-def _features(features: Any, n_arms: int) -> np.ndarray:
+def _share_rows(features: Any, *labels: Any) -> bool:
+    """Whether the labels are a column of the same table as the features, and so in their order."""
+    columns = [column for column in labels if is_pandas(column)]
+    return is_pandas(features) and any(features.index.equals(column.index) for column in columns)
+
+
+def _features(features: Any, names: Any, n_arms: int) -> tuple[np.ndarray, list[Hashable] | None]:
+    names = labels_of(features, axis=1) if names is None else list(names)
+    if names is not None and is_pandas(features) and features.ndim == 2:
+        features = by_label("features", features, _labels("features", names, len(names)), axis=1)
     try:
         matrix = np.array(features, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError):
@@ -288,7 +330,7 @@ def _features(features: Any, n_arms: int) -> np.ndarray:
         )
     for arm, column in np.argwhere(~np.isfinite(matrix))[:1]:
         real(f"features[{arm}, {column}]", matrix[arm, column])
-    return matrix
+    return matrix, None if names is None else _labels("feature_names", names, matrix.shape[1])
 
 
 def _context_shape(shape: Any, n_arms: int) -> tuple[int, ...] | None:
@@ -312,5 +354,5 @@ def _is_in(label: Any, index: dict[Hashable, int]) -> bool:
 
 def _find(what: str, label: Hashable, index: dict[Hashable, int]) -> int:
     if not _is_in(label, index):
-        raise ValueError(f"There is no {what} named {label!r}. {nearest(label, index)}")
+        raise ValueError(no_such(what, label, index))
     return index[label]

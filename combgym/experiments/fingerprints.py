@@ -186,6 +186,7 @@ def _environment_parts(value: Any) -> list[Any]:
         names = ("structure", "reward", "family", "sense", "features", "unit_labels", "arm_labels")
         return [
             value.context_shape,
+            *filter(None, (value.feature_names, value.context_names)),
             value.units.starts,
             value.units.arms,
             *(getattr(value, name) for name in names),

@@ -345,7 +345,9 @@ def test_labelled_contexts_are_aligned_or_refused():
     by_arm = combgym.Problem.from_labels("ab", context_shape=(2, 1))
     assert by_arm.check_context(pd.DataFrame([2, 1], index=["b", "a"])).tolist() == [[1], [2]]
     with pytest.raises(ValueError, match="read by position"):
-        combgym.Problem.from_labels("ab", context_shape=1).check_context(pd.Series({"age": 58}))
+        combgym.Problem.from_labels("ab", context_shape=1, context_names=["sex"]).check_context(
+            pd.Series({"age": 58})
+        )
 
 
 def test_a_released_subclass_may_have_a_context_of_its_own():
