@@ -12,7 +12,7 @@ from typing import Any
 import typer
 
 from combgym.cli import benchmark, campaign, identify, listing, report, reproduce, run, sweep
-from combgym.cli.repeats import CommandWarningOfRepeats
+from combgym.cli.repeats import CommandRefusingRepeats
 from combgym.text import label_text
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -33,7 +33,7 @@ app.command("reproduce")(reproduce.reproduce)
 app.command("report")(report.report)
 app.add_typer(campaign.app, name="campaign")
 for _command in (*app.registered_commands, *campaign.app.registered_commands):
-    _command.cls = CommandWarningOfRepeats
+    _command.cls = CommandRefusingRepeats
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -22,7 +22,7 @@ Seeds = Annotated[
     str, typer.Option(metavar="N", help="Runs of each agent, or their seeds: 3,5,8 or 100-119.")
 ]
 Checkpoints = Annotated[
-    str | None,
+    list[str] | None,
     typer.Option(
         metavar="N,N,...", help="The rounds, or with a budget the measurements, at which to record."
     ),

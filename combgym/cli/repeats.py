@@ -1,16 +1,15 @@
-"""A warning for an option that is given several values, of which only the last counts.
+"""No value on a command line is dropped: a repeated option adds up, or is refused.
 
-It is no error, since scripts override a default by giving the option again.
+An option adds up if its type is a list, as in `Annotated[list[str] | None, typer.Option()]`.
 """
 
 import copy
-import warnings
 from typing import Any
 
 from typer.core import TyperCommand
 
 
-class CommandWarningOfRepeats(TyperCommand):
+class CommandRefusingRepeats(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         # A twin whose options can all be repeated collects every value that was given.
         twin = copy.copy(self)
@@ -23,8 +22,5 @@ class CommandWarningOfRepeats(TyperCommand):
             if len(set(values := given.get(str(option.name), ()))) > 1:
                 name = "/".join([option.opts[0], *option.secondary_opts])
                 listed = " and as ".join(f"{value!r:.40}" for value in values)
-                warnings.warn(
-                    f"{name} takes one value, but is given as {listed}. Only the last counts.",
-                    stacklevel=1,
-                )
+                raise ValueError(f"{name} takes one value, but is given as {listed}. Give it once.")
         return super().parse_args(ctx, args)

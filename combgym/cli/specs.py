@@ -68,11 +68,12 @@ def parse_count(name: str, text: str) -> int:
     return whole(name, parse_value(re.sub("[,_]", "", text) if is_grouped else text))
 
 
-def parse_checkpoints(text: str | None) -> list[Any] | None:
-    """A list such as 100,1e3,10_000, if one was given."""
-    if text is None:
+def parse_checkpoints(texts: list[str] | None) -> list[Any] | None:
+    """The numbers in lists such as 100,1e3,10_000, if any were given."""
+    if not texts:
         return None
-    items = [item.strip() for item in text.strip("[]").split(",")]
+    text = ",".join(each.strip("[]") for each in texts)
+    items = [item.strip() for item in text.split(",")]
     if any(re.match(r"0\d", item) for item in items):
         raise ValueError(
             f"checkpoints is {text!r:.60}, in which commas separate the checkpoints. "

@@ -46,7 +46,7 @@ def sweep(
     from combgym.reporting.sweep_sections import sweep_notes, sweep_table
 
     text, arguments = _read(file)
-    if checkpoints is not None:
+    if checkpoints:
         arguments["checkpoints"] = specs.parse_checkpoints(checkpoints)
     command = f"{typed_command(context)}\n\n# {file}\n{text}"
     with resumable(out):

@@ -13,8 +13,8 @@ from combgym.io.files import SAMPLE
 from combgym.io.network import Network, network_of_table
 from combgym.io.numerals import INFINITE, is_number
 from combgym.io.preambles import without_counts
-from combgym.io.rows import Grid, key, read_rows, split_text
-from combgym.io.table import Table, read_table, table_of_rows
+from combgym.io.rows import Grid, key, split_text
+from combgym.io.table import Table, read_grids, read_table, table_of_grids
 
 ENDS = [
     ("source", "target"),
@@ -49,13 +49,13 @@ def read_edge_list(
     grid = n_nodes = None
     if isinstance(data, str | os.PathLike):
         path = Path(data)
-        grid = (
-            read_rows(path, expected, None)
+        [grid] = (
+            read_grids(path, expected, None, None).values()
             if text is None
-            else split_text(path, text, expected, None)
+            else [split_text(path, text, expected, None)]
         )
         grid, n_nodes = without_counts(path, _with_spaces_for_tabs(grid), ends is not None)
-        table = replace(table_of_rows(path, grid, expected), decimal=decimal)
+        table = replace(table_of_grids(path, {"": grid}, expected), decimal=decimal)
     else:
         table = read_table(data, decimal=decimal, allow_empty=True)
     if len(table.header) < 2:
@@ -69,7 +69,7 @@ def read_edge_list(
         if grid is not None and table.above:
             # A row with nodes named like headings may have passed for the header, and the edges
             # above it for titles. Look again without expecting any names.
-            table = replace(table_of_rows(path, grid, set()), decimal=decimal)
+            table = replace(table_of_grids(path, {"": grid}, set()), decimal=decimal)
         table = _with_ends_first(table)
     elif not has_header and table.by_position(*ends) and lacks_header(table, None, ends):
         table = table.without_header()

@@ -11,9 +11,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from combgym.io.files import SAMPLE, check_cells, read_text, suffix
+from combgym.io.files import SAMPLE, check_cells, suffix
 from combgym.io.numerals import is_number
-from combgym.io.workbooks import Row, read_workbook
+from combgym.io.workbooks import Row
 
 _COMMENT = re.compile(r"[#%]+(\s|$)|```")
 _FAMILIAR = re.compile(r"[#%](source|from\w*|src|tail|u|node\w*|unit)", re.IGNORECASE)  # a heading
@@ -42,18 +42,9 @@ def is_text_file(path: Path) -> bool:
     return suffix(path) not in {".xlsx", ".xlsm", *_OTHER_FORMATS}
 
 
-def read_rows(path: Path, expected: set[str], separator: str | None) -> Grid:
+def check_format(path: Path) -> None:
     if suffix(path) in _OTHER_FORMATS:
         raise ValueError(f"{path} is in a format that is not read. Save it as CSV or xlsx.")
-    if is_text_file(path):
-        return split_text(path, read_text(path), expected, separator)
-
-    def promise(sample: list[Row]) -> tuple[int, bool]:
-        hits = max((_hits(cells, expected) for _, cells in sample), default=-1)
-        return hits, any(_width(cells) > 1 for _, cells in sample)
-
-    rows, percentages = read_workbook(path, promise)
-    return Grid(rows, "", frozenset(percentages))
 
 
 def split_text(path: Path, text: str, expected: set[str], separator: str | None) -> Grid:

@@ -1,9 +1,11 @@
 """One reader for every table: a text file, a workbook, a DataFrame or an array."""
 
+import itertools
 import math
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,9 +13,18 @@ from typing import Any
 import numpy as np
 
 from combgym.checks import nearest, one_of, real
-from combgym.io.files import check_cells
+from combgym.io.files import SAMPLE, check_cells, read_text
 from combgym.io.numerals import INFINITE, is_number, parse_numbers
-from combgym.io.rows import Grid, find_header, is_comment, key, read_rows
+from combgym.io.rows import (
+    Grid,
+    check_format,
+    find_header,
+    is_comment,
+    is_text_file,
+    key,
+    split_text,
+)
+from combgym.io.tabs import Tabs, read_tabs, starts_with_data
 from combgym.io.workbooks import Row
 
 TOTALS = frozenset({"total", "totals", "total:", "grandtotal", "sum"})
@@ -43,6 +54,7 @@ class Table:
     places: tuple[int, ...] = field(default=(), repr=False, kw_only=True)  # in the file, from 1
     # The row and the value of each cell that a workbook shows as a percentage.
     percentages: frozenset[tuple[int, float]] = field(default=frozenset(), repr=False, kw_only=True)
+    tabs: np.ndarray | None = field(default=None, repr=False, kw_only=True)  # by row, if several
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -63,6 +75,20 @@ class Table:
                     if self.place(column) == int(position[1]):
                         return column
         return None
+
+    def one_of(self, what: str, names: Iterable[str], option: str) -> int | None:
+        """The position of the only one of these synonyms that the table has, or None.
+
+        Several are refused: each could be `what`, and `option` is how the user says which.
+        """
+        found = sorted({column for name in names if (column := self.find(name)) is not None})
+        if len(found) > 1:
+            titles = [repr(self.title(column)) for column in found]
+            raise ValueError(
+                f"In {self.name}, {what} could be the column {' or '.join(titles)}. "
+                f"Say which, as in {option.rstrip('=')}={titles[0]}."
+            )
+        return found[0] if found else None
 
     def place(self, column: int) -> int:
         """Where a column stands in the file, from 1, counting the empty ones that were left out."""
@@ -98,7 +124,8 @@ class Table:
 
     def where(self, row: int, column: str | int | None = None) -> str:
         """The place of the row at position `row`, or of one of its cells, for a message."""
-        place = f"{self.name}, row {self.rows[row]}"
+        tab = "" if self.tabs is None else f", tab {self.tabs[row]!r}"
+        place = f"{self.name}{tab}, row {self.rows[row]}"
         if column is None:
             return place
         position = self.column(column)
@@ -165,7 +192,8 @@ class Table:
         """The rows where the mask `keep` is true."""
         columns = [cells[keep] for cells in self.columns]
         index = self.index and np.array(self.index, dtype=object)[keep].tolist()
-        return replace(self, columns=columns, rows=self.rows[keep], index=index)
+        tabs = None if self.tabs is None else self.tabs[keep]
+        return replace(self, columns=columns, rows=self.rows[keep], index=index, tabs=tabs)
 
     def without_infinities(self, columns: Iterable[str | int]) -> "Table":
         """The table with each inf in these columns made an empty cell."""
@@ -188,7 +216,9 @@ class Table:
                 )
         columns = [np.insert(c, 0, top) for c, top in zip(self.columns, self.header, strict=True)]
         rows = np.insert(self.rows, 0, self.header_row)
-        return replace(self, header=[""] * len(columns), columns=columns, rows=rows, header_row=0)
+        tabs = None if self.tabs is None else np.insert(self.tabs, 0, self.tabs[0])
+        header = [""] * len(columns)
+        return replace(self, header=header, columns=columns, rows=rows, header_row=0, tabs=tabs)
 
 
 def read_table(
@@ -198,19 +228,33 @@ def read_table(
     decimal: str | None = None,
     separator: str | None = None,
     allow_empty: bool = False,
+    tab: Tabs = None,
+    tab_column: bool = True,
 ) -> Table:
     """Read a path (delimited text or xlsx), a DataFrame, a dict of columns or a 2-D array.
 
     `expect` lists column names that may occur; they tell the header from the titles above it and
-    pick the sheet of a workbook. `decimal` is "." or ",", and is needed only where every number
+    pick the tab of a workbook. `decimal` is "." or ",", and is needed only where every number
     could be read both ways, as 1,234 can. `allow_empty` accepts a header with no rows below it.
+
+    A workbook with the same columns in several tabs needs `tab`: a name, a list of names, or "all".
+    Several tabs are read one below the other. Unless `tab_column` is false, or they have such a
+    column, a last column "tab" then names the tab of each row.
     """
     check_decimal(decimal)
     if isinstance(data, str | os.PathLike):
         expected = {key(name) for name in expect if name is not None}
         path = Path(os.path.expanduser(data))
-        table = table_of_rows(path, read_rows(path, expected, separator), expected)
+        table = table_of_grids(path, read_grids(path, expected, separator, tab), expected)
+        if tab_column and table.tabs is not None and table.find("tab") is None:
+            table = replace(
+                table,
+                header=[*table.header, "tab"],
+                columns=[*table.columns, table.tabs],
+                places=(*table.places, max(table.places) + 1),
+            )
     else:
+        refuse_tab("the table", tab)
         table = _from_memory(data)
     if not table.columns or not (len(table) or allow_empty):
         raise ValueError(f"{table.name} has no rows of data. Give a header and at least one row.")
@@ -222,7 +266,66 @@ def check_decimal(decimal: str | None) -> None:
         one_of("decimal mark", decimal, ".,")
 
 
-def table_of_rows(path: Path, grid: Grid, expected: set[str]) -> Table:
+def refuse_tab(name: object, tab: Tabs) -> None:
+    """For what is no workbook. "all" is let through, so that one call serves any file."""
+    if tab is not None and not (isinstance(tab, str) and tab == "all"):
+        raise ValueError(f"tab is {tab!r:.60}, but {name} is no workbook. Leave tab out.")
+
+
+def read_grids(path: Path, expected: set[str], separator: str | None, tab: Tabs) -> dict[str, Grid]:
+    """The rows of each chosen tab of a workbook, or under the name "" those of a text file."""
+    check_format(path)
+    if not is_text_file(path):
+        return read_tabs(path, expected, tab)
+    refuse_tab(path, tab)
+    return {"": split_text(path, read_text(path), expected, separator)}
+
+
+def table_of_grids(path: Path, grids: dict[str, Grid], expected: set[str]) -> Table:
+    """One table from the tabs. Columns are matched by heading, and are empty in a tab without."""
+    if len(grids) == 1:
+        return _table_of_rows(str(path), *grids.values(), expected)
+    tables = [_table_of_rows(f"{path}, tab {n!r}", grid, expected) for n, grid in grids.items()]
+    first = tables[0]
+    headings = [_headings(table) for table in tables]
+    if any(set(each) != set(headings[0]) for each in headings) and all(
+        _starts_with_data(table, expected) for table in tables
+    ):
+        tables[1:] = [table.without_header() for table in tables[1:]]
+        headings = [[("", place) for place in table.places] for table in tables]
+    titles: dict[tuple[str, int], str] = {}
+    for table, each in zip(tables, headings, strict=True):
+        titles |= {h: title for h, title in zip(each, table.header, strict=True) if h not in titles}
+    check_cells(path, len(titles) * sum(map(len, tables)))
+    blocks = []
+    for table, each in zip(tables, headings, strict=True):
+        own, empty = dict(zip(each, table.columns, strict=True)), np.full(len(table), "", object)
+        blocks.append([own.get(heading, empty) for heading in titles])
+    added = range(len(titles) - len(first.places))
+    return replace(
+        first,
+        name=str(path),
+        header=list(titles.values()),
+        columns=[np.concatenate(parts) for parts in zip(*blocks, strict=True)],
+        rows=np.concatenate([table.rows for table in tables]),
+        places=(*first.places, *(first.places[-1] + 1 + i for i in added)),
+        percentages=frozenset().union(*(table.percentages for table in tables)),
+        tabs=np.repeat(np.array(list(grids), dtype=object), [len(table) for table in tables]),
+    )
+
+
+def _headings(table: Table) -> list[tuple[str, int]]:
+    """Each column's key, and how many columns before it have the same."""
+    seen: defaultdict[str, Iterator[int]] = defaultdict(itertools.count)
+    return [(name, next(seen[name])) for name in map(key, table.header)]
+
+
+def _starts_with_data(table: Table, expected: set[str]) -> bool:
+    below = {cell for cells in table.columns for cell in cells[:SAMPLE]}
+    return starts_with_data(table.header, below, expected)
+
+
+def _table_of_rows(path: str, grid: Grid, expected: set[str]) -> Table:
     """The table below the header. `expected` holds the keys of names that it may have."""
     rows, separator, percentages = grid
     if not rows:
@@ -252,7 +355,7 @@ def table_of_rows(path: Path, grid: Grid, expected: set[str]) -> Table:
     names = header + ("",) * (width - len(header))
     used = [i for i in range(width) if names[i] or any(block[:, i])]
     return Table(
-        name=str(path),
+        name=path,
         header=[names[i] for i in used],
         columns=[block[:, i] for i in used],
         rows=np.array([number for number, _ in body], dtype=np.int64),

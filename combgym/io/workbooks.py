@@ -1,5 +1,6 @@
 """The cells of an xlsx workbook."""
 
+import contextlib
 import io
 import re
 import unicodedata
@@ -16,33 +17,54 @@ Row = tuple[int, tuple[str, ...]]  # its number as a spreadsheet shows it, and i
 Percentages = set[tuple[int, float]]  # the row and the value of each cell that is shown as one
 
 _LAST_ROW = 1_048_576
-_PERCENT = re.compile(r'(?<![\\"])%(?!")')  # it multiplies by 100 unless it is quoted or escaped
+# In a number format: quoted text, a colour or locale, and a character that is escaped or pads.
+_LITERAL = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].')
 
 
-def read_workbook(path: Path, score: Callable[[list[Row]], Any]) -> tuple[list[Row], Percentages]:
-    """The filled rows of the visible sheet whose first rows score highest, the first of equals."""
+def read_workbook(
+    path: Path, choose: Callable[[dict[str, list[Row]]], list[str]]
+) -> dict[str, tuple[list[Row], Percentages]]:
+    """The filled rows of the visible tabs that `choose` picks from the first rows of each."""
     import openpyxl
 
     content = io.BytesIO(read_bytes(path))
+    with _reading(path), zipfile.ZipFile(content) as archive:
+        check_size(path, sum(member.file_size for member in archive.infolist()))
+        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+        sheets = {sheet.title: sheet for sheet in book.worksheets if sheet.sheet_state == "visible"}
+        if not sheets:
+            raise ValueError("it has no visible sheet")
+        samples = {name: [*islice(_rows(path, s, set()), SAMPLE)] for name, s in sheets.items()}
+    tabs, count = {}, 0
+    for name in choose(samples):
+        percentages: Percentages = set()
+        with _reading(path):
+            rows = list(_rows(path, sheets[name], percentages))
+        check_cells(path, count := count + sum(len(cells) for _, cells in rows))
+        tabs[name] = rows, percentages
+    return tabs
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(content) as archive, warnings.catch_warnings(action="ignore"):
-            check_size(path, sum(member.file_size for member in archive.infolist()))
-            book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            if not sheets:
-                raise ValueError("it has no visible sheet")
-            if len(sheets) > 1:
-                sheets = [
-                    max(sheets, key=lambda s: score([*islice(_rows(path, s, set()), SAMPLE)]))
-                ]
-            percentages: Percentages = set()
-            return list(_rows(path, sheets[0], percentages)), percentages
+        with warnings.catch_warnings(action="ignore"):
+            yield
     except TooLargeError:
         raise
     except Exception as error:  # zipfile and openpyxl let through whatever damage provokes
         raise ValueError(
             f"{path} is not a readable workbook: {reason(error)}. Save it again."
         ) from None
+
+
+def _is_percentage(number_format: str, value: float) -> bool:
+    """Whether a format shows this value times 100. Its second section is for negative values."""
+    if "%" not in number_format:
+        return False
+    sections = _LITERAL.sub("", number_format).split(";")
+    has_conditions = re.search(r"\[[<>=]", number_format)
+    return "%" in ("".join(sections) if has_conditions else sections[:2][-1 if value < 0 else 0])
 
 
 def _rows(path: Path, sheet: Any, percentages: Percentages) -> Iterator[Row]:
@@ -59,7 +81,11 @@ def _rows(path: Path, sheet: Any, percentages: Percentages) -> Iterator[Row]:
         cells = [""] * (filled[-1].column if filled else 0)
         for cell in filled:
             cells[cell.column - 1] = unicodedata.normalize("NFC", str(cell.value)).strip()
-            if cell.data_type == "n" and cell.value and _PERCENT.search(cell.number_format):
+            if (
+                cell.data_type == "n"
+                and cell.value
+                and _is_percentage(cell.number_format, cell.value)
+            ):
                 percentages.add((number, cell.value))
         if any(cells):
             yield number, tuple(cells)

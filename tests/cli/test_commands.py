@@ -113,10 +113,17 @@ def test_a_mistake_gets_one_line_before_anything_runs(cli, arguments, message):
     assert not Path("out").exists()
 
 
-def test_a_later_option_overrides_an_earlier_one_with_a_warning(cli):
-    status, output = cli(*RUN, "--agent=cucb", "--rounds=7")
-    assert (status, "after 7 rounds" in output) == (0, True)
-    assert "Warning: --rounds takes one value, but is given as '20' and as '7'" in output
+def test_an_option_with_one_value_is_refused_if_given_two(cli):
+    status, output = cli(*RUN, "--agent=cucb", "--rounds=7", "--out=out")
+    assert (status, Path("out").exists()) == (1, False)
+    assert "Error: --rounds takes one value, but is given as '20' and as '7'" in output
+
+
+def test_repeated_checkpoints_add_up(cli):
+    run = [*RUN, "--agent=cucb"]
+    apart = cli(*run, "--checkpoints=3,5", "--checkpoints=11", "--out=apart")
+    assert apart[0] == 0
+    assert combgym.load_results("apart").experiment.arguments["checkpoints"][:3] == [3, 5, 11]
 
 
 def test_a_regret_agent_cannot_identify(cli):

@@ -53,3 +53,122 @@ def test_a_damaged_workbook_is_refused_by_name(tmp_path, old, new):
             bad.writestr(name, good.read(name).replace(old, new))
     with pytest.raises(ValueError, match=r"t.xlsx is not a readable workbook"):
         read_table(tmp_path / "t.xlsx")
+
+
+def workbook(path, **tabs):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in tabs.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+MONDAY = [["candidate", "value"], ["a", 60], ["b", 50]]
+EXPECT = ["candidate", "value", "result"]
+
+
+@pytest.mark.parametrize("expect", [EXPECT, []])
+@pytest.mark.parametrize(
+    "tuesday",
+    [
+        [["candidate", "value"], ["a", 10]],
+        [["Day 2"], [], ["Value", "Candidate"], [10, "a"], [None, None, None]],
+        [["candidate", "note", "value"], ["a", "cloudy", 10]],
+    ],
+)
+def test_tabs_with_the_same_columns_are_asked_about_or_read_together(tmp_path, tuesday, expect):
+    path = workbook(tmp_path / "t.xlsx", Notes=[["Ask Ann"]], Monday=MONDAY, Tuesday=tuesday)
+    with pytest.raises(ValueError, match=r"2 tabs: 'Monday', 'Tuesday'. Set tab"):
+        read_table(path, expect)
+    for tab in ("all", ["Monday", "Tuesday"], "monday, tuesday"):
+        table = read_table(path, expect, tab=tab)
+        assert table.labels("candidate") == ["a", "b", "a"]
+        assert table.numbers("value").tolist() == [60, 50, 10]
+        assert table.text("tab") == ["Monday", "Monday", "Tuesday"]
+    alone = read_table(path, expect, tab="Tuesday")
+    assert (alone.numbers("value").tolist(), alone.find("tab")) == ([10], None)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [MONDAY[:1], [["candidate"], ["a"]], [["candidate", "price"], ["a", 3]], [["Made by", "Ann"]]],
+)
+def test_a_tab_that_holds_something_else_is_passed_over(tmp_path, other):
+    path = workbook(tmp_path / "t.xlsx", Other=other, Monday=MONDAY)
+    for tab in (None, "all"):
+        assert read_table(path, EXPECT, tab=tab).numbers("value").tolist() == [60, 50]
+
+
+def test_tabs_without_a_header_lose_no_row(tmp_path):
+    path = workbook(tmp_path / "t.xlsx", One=[["a", 1], ["b", 2]], Two=[["c", 3], ["d", 4]])
+    with pytest.raises(ValueError, match="Set tab"):
+        read_table(path)
+    table = read_table(path, tab="all", tab_column=False).without_header()
+    assert (table.labels(0), table.numbers(1).tolist()) == (list("abcd"), [1, 2, 3, 4])
+
+
+def test_a_message_names_the_tab_and_its_row(tmp_path):
+    path = workbook(tmp_path / "t.xlsx", Monday=MONDAY, Tuesday=[MONDAY[0], ["a", "lost"]])
+    table = read_table(path, tab="all")
+    with pytest.raises(ValueError, match="tab 'Tuesday', row 2, column 'value' holds 'lost'"):
+        table.select(table.rows == 2).numbers("value")
+
+
+@pytest.mark.parametrize(
+    ("tab", "message"),
+    [
+        ("Mnday", "no visible tab 'Mnday'.*Monday"),
+        (["Monday", "Prices"], "have different columns"),
+        ([], "tab is empty"),
+        ("all", "could mean that one or every one"),
+    ],
+)
+def test_a_wrong_choice_of_tabs_is_refused(tmp_path, tab, message):
+    path = workbook(tmp_path / "t.xlsx", Monday=MONDAY, All=MONDAY, Prices=[["x", "y"], ["p", 1]])
+    with pytest.raises(ValueError, match=message):
+        read_table(path, EXPECT, tab=tab)
+
+
+def test_only_a_workbook_has_tabs():
+    with pytest.raises(ValueError, match="is no workbook"):
+        read_table({"a": [1]}, tab="Monday")
+
+
+def test_two_synonyms_are_asked_about():
+    table = read_table({"name": ["a"], "Measurement": [60], "result": [1]})
+    assert table.one_of("the value", ["value", "result", "Result"], "value=") == 2
+    assert table.one_of("the value", ["value"], "value=") is None
+    with pytest.raises(ValueError, match=r"'Measurement' or 'result'.*value='Measurement'"):
+        table.one_of("the value", ["result", "measurement"], "value=")
+
+
+@pytest.mark.parametrize(
+    ("number_format", "value", "is_percentage"),
+    [
+        ('0%" yield"', 0.5, True),
+        ('"yield "0.0%', 0.5, True),
+        ('0" "%', 0.5, True),
+        (r"0%\ \y", 0.5, True),
+        (r"0\\%", 0.5, True),
+        ("[Red]0%;0", 0.5, True),
+        ("0%;0", -0.5, False),
+        ("0%", -0.5, True),
+        ("[>1]0;0%", 0.5, True),
+        ('0"%"', 50, False),
+        ('0" % of yield"', 50, False),
+        (r"0\%", 50, False),
+        ("0.0_%", 50, False),
+    ],
+)
+def test_a_format_is_a_percentage_only_by_a_bare_sign(
+    tmp_path, number_format, value, is_percentage
+):
+    book = openpyxl.Workbook()
+    for row in (["value"], [value]):
+        book.active.append(row)
+    book.active["A2"].number_format = number_format
+    book.save(tmp_path / "t.xlsx")
+    assert bool(read_table(tmp_path / "t.xlsx").percentages) == is_percentage
