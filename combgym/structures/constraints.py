@@ -54,8 +54,6 @@ class Constraints(Structure):
             raise ValueError("The constraints allow nothing but the empty set. Loosen a bound.")
 
     def solve(self, scores: np.ndarray) -> Indices:
-        from scipy import optimize
-
         scores = reals("scores", scores, self.n)
         costs = -np.ldexp(scores, _SCORE_BITS - math.frexp(np.abs(scores).max())[1])
         rules = [self._scaled]
@@ -64,7 +62,7 @@ class Constraints(Structure):
                 costs,
                 integrality=1,
                 bounds=(0, 1),
-                constraints=[optimize.LinearConstraint(*rule) for rule in rules],
+                constraints=rules,
                 options={"mip_rel_gap": 0, "time_limit": _MOST_SECONDS, "presolve": False},
             )
             if found.status == 2:
@@ -80,7 +78,7 @@ class Constraints(Structure):
             if self.allows(units):
                 return units
             # The solver forgives a miss of about a millionth. Rule out this one set, and ask again.
-            rules.append((2.0 * mask_of(units, self.n) - 1, -math.inf, len(units) - 1))
+            rules.append((2.0 * mask_of(units, self.n)[None] - 1, -math.inf, len(units) - 1))
         raise ValueError(
             f"Many sets miss a bound of {self!r} by too little for the solver to tell. Round the "
             "coefficients and the bounds to fewer digits."

@@ -6,19 +6,28 @@ import os
 import re
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
+
+import numpy as np
 
 _STRAY_LINE = re.compile(rb"HighsMipSolverData::.*\n")
 _TURN = threading.Lock()  # the process has one standard output
 
 
-def milp(*args: Any, **options: Any) -> Any:
-    """`scipy.optimize.milp`."""
-    from scipy import optimize
+def milp(costs: Any, *, constraints: Iterable[tuple[Any, Any, Any]] = (), **options: Any) -> Any:
+    """`scipy.optimize.milp`. Each constraint is a matrix, dense or sparse, and its two bounds."""
+    from scipy import optimize, sparse
 
+    rules = []
+    for given, low, high in constraints:
+        matrix = sparse.csc_array(given)
+        # SciPy 1.13 and 1.14 hand the indices to HiGHS as they are, and it takes only int32.
+        places = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+        matrix = sparse.csc_array((matrix.data, *places), matrix.shape)
+        rules.append(optimize.LinearConstraint(matrix, low, high))
     with _TURN, _without_stray_line():
-        return optimize.milp(*args, **options)
+        return optimize.milp(costs, constraints=rules, **options)
 
 
 @contextlib.contextmanager

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from scipy import optimize, sparse
 
+import agents
+from combgym import Problem
 from combgym.structures import Constraints, constraints
 from combgym.structures.milp import milp
 
@@ -71,9 +73,25 @@ print("end")
 
 
 def test_other_output_during_a_solve_is_kept(monkeypatch, capfd):
-    monkeypatch.setattr(optimize, "milp", lambda: os.write(1, b"HighsMipSolverData::x\nmine\n"))
-    milp()
+    printed = b"HighsMipSolverData::x\nmine\n"
+    monkeypatch.setattr(optimize, "milp", lambda costs, constraints: os.write(1, printed))
+    milp([1])
     assert capfd.readouterr().out == "mine\n"
+
+
+def test_the_solver_gets_the_int32_indices_that_scipy_1_13_needs(monkeypatch, tmp_path):
+    solve, kinds = optimize.milp, set()
+
+    def spy(costs, constraints, **options):
+        for rule in constraints:
+            kinds.update([rule.A.indices.dtype.name, rule.A.indptr.dtype.name])
+        return solve(costs, constraints=constraints, **options)
+
+    monkeypatch.setattr(optimize, "milp", spy)
+    wide = sparse.csr_array(([1.0, 1.0, 1.0], np.arange(3), np.array([0, 3])))
+    agents.CTS(Problem(Constraints(wide, high=2)), seed=0).save(tmp_path / "a.agent")
+    assert agents.load(tmp_path / "a.agent").act().sum() == 2
+    assert kinds == {"int32"}
 
 
 @pytest.mark.parametrize(
