@@ -1,6 +1,7 @@
 """Stable-Baselines3's training loops, turned inside out so that the caller plays the rounds."""
 
 import contextlib
+import random
 import threading
 import warnings
 from collections.abc import Iterator
@@ -45,7 +46,7 @@ class Trainer:
         seed: int,
         options: Any,
     ) -> None:
-        self._numpy = np.random.MT19937(seed)
+        self._numpy, self._python = np.random.MT19937(seed), random.Random(seed).getstate()
         self._torch = torch.Generator().manual_seed(seed).get_state()
         self._horizon, self._context = horizon, context
         space.seed(seed)
@@ -64,7 +65,8 @@ class Trainer:
 
     def mode(self) -> Any:
         """The policy's output without exploration."""
-        return self.model.predict(self._input()[0], deterministic=True)[0]
+        with self._own_streams():
+            return self.model.predict(self._input()[0], deterministic=True)[0]
 
     def _input(self) -> np.ndarray:
         return self._context.reshape(1, -1).astype(np.float32) if self._context.size else _CONSTANT
@@ -78,18 +80,19 @@ class Trainer:
     @contextlib.contextmanager
     def _own_streams(self) -> Iterator[None]:
         """One thread, too: sums then add up in the same order whatever `jobs` is."""
-        with _GLOBAL_STREAMS:
-            theirs = _LEGACY.get_bit_generator(), torch.get_rng_state(), torch.get_num_threads()
+        with _GLOBAL_STREAMS, contextlib.ExitStack() as afterwards:
+            # Swapping NumPy's generator drops its cached Gaussian, which the state puts back.
+            afterwards.callback(np.random.set_state, np.random.get_state(legacy=False))
+            afterwards.callback(_LEGACY.set_bit_generator, _LEGACY.get_bit_generator())
+            afterwards.callback(random.setstate, random.getstate())
+            afterwards.callback(torch.set_rng_state, torch.get_rng_state())
+            afterwards.callback(torch.set_num_threads, torch.get_num_threads())
             _LEGACY.set_bit_generator(self._numpy)
+            random.setstate(self._python)
             torch.set_rng_state(self._torch)
             torch.set_num_threads(1)
-            try:
-                yield
-            finally:
-                self._torch = torch.get_rng_state()
-                _LEGACY.set_bit_generator(theirs[0])
-                torch.set_rng_state(theirs[1])
-                torch.set_num_threads(theirs[2])
+            yield
+            self._python, self._torch = random.getstate(), torch.get_rng_state()
 
 
 class _OnPolicy(Trainer):
@@ -163,8 +166,7 @@ class _OffPolicy(Trainer):
         if self._coin.rand() < model.exploration_rate:
             return model.action_space.sample()
         if self._greedy is None or self._context.size:
-            with self._own_streams():
-                self._greedy = self.mode()
+            self._greedy = self.mode()
         return self._greedy
 
     def add(self, output: Any, reward: float) -> None:

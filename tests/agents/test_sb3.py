@@ -1,3 +1,4 @@
+import random
 import sys
 from functools import partial
 
@@ -53,8 +54,8 @@ def test_every_id_passes_their_checker_and_the_agent_recovers_its_reward(env_id,
 def test_it_clearly_beats_random_play(options):
     agents = {"random": Random, "rl": partial(SB3, **options)}
     results = combgym.simulate(gymnasium.make("TopK-v0", **EASY), agents, rounds=2000, seeds=2)
-    random, learnt = results.final.regret.to_numpy().reshape(2, 2)
-    assert learnt.max() < random.min() / 2
+    blind, learnt = results.final.regret.to_numpy().reshape(2, 2)
+    assert learnt.max() < blind.min() / 2
     assert results.recommendations().to_numpy()[-1].tolist() == ["rl", (1, 4), 2]
 
 
@@ -103,13 +104,46 @@ def test_its_randomness_is_its_own(algorithm):
         env = gymnasium.make("TopK-v0")
         return play(SB3(env, seed=seed, algorithm=algorithm), env, 300)
 
-    np.random.seed(1)
-    before = torch.get_rng_state()
     alone = list(rounds(0))
-    assert torch.equal(torch.get_rng_state(), before)
-    assert np.random.rand() == np.random.RandomState(1).rand()
     interleaved, other = zip(*zip(rounds(0), rounds(1), strict=True), strict=True)
     assert list(interleaved) == alone != list(other)
+
+
+class Restless(torch.nn.Tanh):
+    """A user's layer that draws from every global stream whenever the policy runs."""
+
+    def forward(self, values):
+        noise = random.gauss(0, 1) + np.random.normal() + torch.randn(1).item()
+        return super().forward(values) + 0.01 * noise
+
+
+@pytest.mark.parametrize("generator", [np.random.MT19937, np.random.PCG64])
+@pytest.mark.parametrize("algorithm", ["ppo", "a2c", "dqn"])
+def test_the_global_streams_are_left_as_they_were_found(algorithm, generator):
+    def draws_around(work):
+        np.random.set_bit_generator(generator(1))
+        random.seed(1)
+        torch.manual_seed(1)
+        drawn = []
+        for _ in range(2):  # Gaussians come in pairs, so the first leaves one in a cache
+            drawn += [np.random.normal(), random.gauss(0, 1), torch.randn(1).item()]
+            work()
+        return [*drawn, np.random.rand(), random.random(), torch.rand(1).item()]
+
+    def train():
+        env, layers = gymnasium.make("TopK-v0"), {"activation_fn": Restless}
+        agent = SB3(env, seed=0, algorithm=algorithm, policy_kwargs=layers)
+        runs.append(list(play(agent, env, 140)))
+        agent.recommend()
+        with pytest.raises(ValueError, match="refuses its options"):
+            SB3(env, seed=0, batch_size=1)
+
+    original, runs = np.random.get_bit_generator(), []
+    try:
+        assert draws_around(train) == draws_around(lambda: None)
+    finally:
+        np.random.set_bit_generator(original)
+    assert runs[0] == runs[1]
 
 
 @pytest.mark.parametrize("actions", ["discrete", "scores", "bits"])
