@@ -1,6 +1,7 @@
 """Many copies of one environment, stepped in machine code."""
 
 import copy
+import dataclasses
 import functools
 import math
 import os
@@ -21,9 +22,12 @@ from combgym.envs.ids import make
 from combgym.envs.seeding import stream_of
 from combgym.envs.spaces import FeasibleSets
 from combgym.envs.world import Observation
+from combgym.instance import Instance
 from combgym.structures.rows import without_tensor
 
 MAX_ENVS = 1_000_000
+MOVES = ("reset", "step", "begin_episode")  # the methods that no row may run alone
+_OF_TIME_LIMIT = ("_max_episode_steps", "_elapsed_steps")
 
 
 class VectorBanditEnv(VectorEnv):
@@ -130,6 +134,65 @@ class VectorBanditEnv(VectorEnv):
         """A row of `BanditEnv.action_masks` for each environment."""
         return np.array([env.action_masks() for env in self.envs])
 
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """What a method of each row's environment returns; or an attribute, if it is no method."""
+        if name in MOVES:
+            raise ValueError(
+                f"The rows move together, so {name} cannot be called on each. Use the vector "
+                "environment's own step or reset; options={'reset_mask': rows} resets only some."
+            )
+        found = self.attributes(name, range(self.num_envs))
+        return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """An attribute of each row's environment. As in Gymnasium, a method is called."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Give each row's environment one value, or its own from a list or a tuple."""
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ValueError(
+                f"{name} is given {len(values):,} values. Give one, or a list of {self.num_envs:,}."
+            )
+        self.assign(name, dict(enumerate(values)))
+
+    def attributes(self, name: str, rows: Sequence[int]) -> list[Any]:
+        """An attribute of some rows, uncalled, with those that a row's TimeLimit would hold."""
+        if self.max_episode_steps is not None and name in _OF_TIME_LIMIT:
+            is_limit = name == "_max_episode_steps"
+            return [self.max_episode_steps if is_limit else int(self._rounds[r]) for r in rows]
+        return [getattr(self.envs[row], name) for row in rows]
+
+    def assign(self, name: str, by_row: dict[int, Any]) -> None:
+        """Set an attribute of some rows."""
+        if name in _OF_TIME_LIMIT:
+            raise ValueError(
+                f"The rows share one time limit, so {name} cannot be set. Give max_episode_steps "
+                "to combgym.make_vec."
+            )
+        if name == "instance":
+            by_row = {row: self._instance_for(row, value) for row, value in by_row.items()}
+        for row, value in by_row.items():
+            setattr(self.envs[row], name, value)
+
+    def _instance_for(self, row: int, instance: Any) -> Instance:
+        """The instance on the row's own copy of the problem, of which each thread has one."""
+        own = self.envs[row].instance
+        problems = [self.problem, *(self.envs[share.start].problem for share in self._shares)]
+        if not (
+            isinstance(instance, Instance)
+            and any(instance.problem is problem for problem in problems)
+            and (type(instance.source), instance.rounds) == (type(own.source), own.rounds)
+        ):
+            raise ValueError(
+                f"Row {row} cannot take {instance!r:.60}. Give an Instance of `envs.problem`, with "
+                "the same kind of outcomes and as many rounds as it has now."
+            )
+        instance = copy.copy(instance)
+        instance.problem = own.problem
+        return instance
+
     def render(self) -> Any:
         return tuple(env.render() for env in self.envs)
 
@@ -233,8 +296,9 @@ class VectorBanditEnv(VectorEnv):
         for row in np.flatnonzero(verdicts == NOT_BINARY)[:1]:
             bits(f"The action of row {row}", played[row], self.problem.n_units)
         rows = np.flatnonzero(verdicts)
-        if self.envs[0].on_infeasible == "raise":
-            raise ValueError(f"Row {rows[0]}: {self.envs[rows[0]].why_not(played[rows[0]])}")
+        for row in rows.tolist():
+            if self.envs[row].on_infeasible == "raise":
+                raise ValueError(f"Row {row}: {self.envs[row].why_not(played[row])}")
         rngs = [stream_of(self.envs[row].np_random, "repairs") for row in rows.tolist()]
         available = None if self._available is None else self._available[rows]
         played[rows] = self.single_action_space.nearest_rows(played[rows], rngs, available)
@@ -299,7 +363,7 @@ def make_vec(
             f"{next(iter(options))!r} is an option of an id. Give it to gymnasium.make."
         )
     bandit_of(env)
-    steps = None
+    steps, spec = None, env.spec
     if type(env) is gymnasium.wrappers.TimeLimit:
         steps, env = env._max_episode_steps, env.env
     if max_episode_steps is not None:
@@ -309,4 +373,6 @@ def make_vec(
             f"make_vec cannot run the wrappers of {env!r:.80}. Wrap its result in vector wrappers, "
             "or use gymnasium.make_vec."
         )
+    bandit = copy.copy(bandit)  # the rows' spec is that of the wrapped environment
+    bandit.spec = spec and dataclasses.replace(spec, max_episode_steps=steps)
     return VectorBanditEnv(bandit, num_envs, steps, autoreset_mode, threads)

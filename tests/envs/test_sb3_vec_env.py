@@ -5,7 +5,8 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, VectorWrapper
+from gymnasium.wrappers import vector
 from stable_baselines3.common import vec_env
 
 import combgym
@@ -17,11 +18,12 @@ OPTIONS = {"redraw": "uniform", "max_episode_steps": 3, "availability": 0.7}
 
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize("has_statistics", [False, True])
-def test_it_equals_their_own_vector_environment(mode, has_statistics):
+@pytest.mark.parametrize("outer", [VectorWrapper, vector.DictInfoToList])
+def test_it_equals_their_own_vector_environment(mode, has_statistics, outer):
     def wrap(env):
         return DiscreteActions(Statistics(env) if has_statistics else env)
 
-    ours = SB3VecEnv(wrap(combgym.make_vec("TopK-v0", 2, autoreset_mode=mode, **OPTIONS)))
+    ours = SB3VecEnv(outer(wrap(combgym.make_vec("TopK-v0", 2, autoreset_mode=mode, **OPTIONS))))
     theirs = vec_env.DummyVecEnv([lambda: wrap(gymnasium.make("TopK-v0", **OPTIONS))] * 2)
     pair = ours, theirs = vec_env.VecMonitor(ours), vec_env.VecMonitor(theirs)
     assert ours.seed(5) == theirs.seed(5)
@@ -31,13 +33,54 @@ def test_it_equals_their_own_vector_environment(mode, has_statistics):
         (obs, *got, infos), (their_obs, *wanted, their_infos) = (e.step(actions) for e in pair)
         assert data_equivalence((dict(obs), got), (dict(their_obs), wanted))
         for info, their_info in zip(infos, their_infos, strict=True):
+            assert info.keys() == their_info.keys()
             assert info["repaired"] == their_info["repaired"]
             bootstraps = t % 3 == 0 and not has_statistics
-            assert info.get("TimeLimit.truncated", False) == bootstraps
+            assert info["TimeLimit.truncated"] is bootstraps
             if t % 3 == 0:
                 key = "terminal_observation"
                 assert data_equivalence(info[key], their_info[key])
                 assert info["episode"]["r"] == their_info["episode"]["r"]
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("FlattenObservation", ()),
+        ("FilterObservation", (["outcomes"],)),
+        ("ClipReward", (0, 1)),
+        ("TransformReward", (lambda reward: 2 * reward,)),
+        ("RecordEpisodeStatistics", ()),
+    ],
+)
+def test_a_vector_wrapper_acts_as_its_namesake_does_on_each_row(name, arguments):
+    def single():
+        return getattr(gymnasium.wrappers, name)(gymnasium.make("TopK-v0", **OPTIONS), *arguments)
+
+    ours = SB3VecEnv(getattr(vector, name)(combgym.make_vec("TopK-v0", 2, **OPTIONS), *arguments))
+    runs = []
+    for envs in (ours, vec_env.DummyVecEnv([single] * 2)):
+        envs.seed(5)
+        envs.reset()
+        runs.append([envs.step(np.ones((2, 5), np.int8)) for _ in range(7)])
+        for info in (info for *_, infos in runs[-1] for info in infos):
+            info.get("episode", {}).pop("t", None)  # the time that it took
+    np.testing.assert_equal(*runs)
+
+
+def test_setting_an_attribute_reaches_the_rows_or_the_wrapper_that_has_it():
+    inner = vector.NormalizeReward(combgym.make_vec("TopK-v0", 3))
+    envs = SB3VecEnv(inner)
+    envs.reset()
+    envs.set_attr("colour", "red", [2])
+    assert envs.get_attr("colour", 2) == ["red"]
+    envs.set_attr("gamma", 0.5)
+    assert (inner.gamma, envs.get_attr("gamma")) == (0.5, [0.5] * 3)
+    with pytest.raises(ValueError, match="one 'gamma' for all rows"):
+        envs.set_attr("gamma", 0.9, 0)
+    envs.set_attr("on_infeasible", "raise", 1)
+    with pytest.raises(ValueError, match="Row 1"):
+        envs.step(np.ones((3, 5), np.int8))
 
 
 def test_attributes_and_methods_are_those_of_each_row():

@@ -138,3 +138,51 @@ def test_a_bad_row_is_named_and_no_row_moves(actions, message):
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_call_and_get_attr_equal_those_of_the_sync_vector_environment():
+    options = {"max_episode_steps": 4, "availability": 0.6, "redraw": "uniform"}
+    ours, theirs = (
+        make("TopK-v0", 3, **options) for make in (combgym.make_vec, gymnasium.make_vec)
+    )
+    assert_same(ours, theirs, 3)
+    for name in ("action_masks", "np_random_seed", "_max_episode_steps", "_elapsed_steps"):
+        assert data_equivalence(ours.get_attr(name), theirs.get_attr(name), exact=True)
+    action = np.array([1, 1, 0, 0, 0])
+    assert ours.call("why_not", action=action) == theirs.call("why_not", action=action)
+    assert [(spec.id, spec.max_episode_steps) for spec in ours.call("spec")] == [("TopK-v0", 4)] * 3
+    with pytest.raises(AttributeError, match="colour"):
+        ours.get_attr("colour")
+    with pytest.raises(ValueError, match="move together"):
+        ours.call("reset")
+
+
+def test_set_attr_changes_the_coming_rounds_as_in_the_sync_vector_environment():
+    env = gymnasium.make("TopK-v0", max_episode_steps=4)
+    make = partial(gymnasium.wrappers.TimeLimit, max_episode_steps=4)
+    problem, instance = env.unwrapped.problem, env.unwrapped.instance
+    ours = combgym.make_vec(env, 3, threads=2)
+    theirs = SyncVectorEnv([lambda: make(combgym.make_env(instance))] * 3)
+    runs = []
+    for envs in (ours, theirs):
+        envs.reset(seed=0)
+        envs.set_attr("instance", [combgym.Instance(problem, [mean] * 5) for mean in (0, 1, 0.5)])
+        envs.set_attr("np_random", tuple(map(np.random.default_rng, range(3))))
+        envs.set_attr("colour", "red")
+        assert envs.get_attr("colour") == ("red",) * 3
+        runs.append([envs.step(np.tile([1, 1, 0, 0, 0], (3, 1))) for _ in range(9)])
+    assert data_equivalence(*runs, exact=True)
+    assert runs[0][0][1][:2].tolist() == [0, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("colour", ["red"], "given 1 values"),
+        ("_max_episode_steps", 5, "share one time limit"),
+        ("instance", gymnasium.make("TopK-v0", k=3).unwrapped.instance, "Instance of `envs.pro"),
+    ],
+)
+def test_set_attr_refuses_what_could_not_take_effect(name, value, message):
+    with pytest.raises(ValueError, match=message):
+        combgym.make_vec("TopK-v0", 2).set_attr(name, value)
