@@ -83,10 +83,14 @@ def array_of(
     high: float = math.inf,
 ) -> np.ndarray:
     """`values` as a new array of finite floats from `low` to `high`, of any shape by default."""
+    if type(values) is not np.ndarray:
+        check_unlabelled(name, values)
     try:
         array = np.array(values, np.float64, order="C")
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"{name} is {values!r:.60}. Give an array of numbers.") from None
+    for part in values if array.ndim > 1 and isinstance(values, list | tuple) else ():
+        check_unlabelled(f"An entry of {name}", part)
     if not (array.size and array.ndim) or shape not in (None, array.shape):
         wanted = "some numbers" if shape is None else f"the shape {shape}"
         raise ValueError(f"{name} has the shape {array.shape}. Give an array with {wanted}.")
@@ -169,11 +173,19 @@ def counts_from_zero(index: Any) -> bool:
     return is_plain and np.array_equal(index, np.arange(len(index)))
 
 
+def has_labels(values: Any) -> bool:
+    """Whether `values` is a dict, a Series or a DataFrame."""
+    return isinstance(values, Mapping) or is_pandas(values)
+
+
 def check_unlabelled(name: str, values: Any) -> None:
-    if hasattr(values, "to_dict") and values.index.dtype.kind not in "iu":
+    """Refuse labels where only positions count. `labelled.by_label` takes off those that match."""
+    if isinstance(values, Mapping) or (
+        is_pandas(values) and not all(map(counts_from_zero, values.axes))
+    ):
         raise ValueError(
             f"{name} has labels, but is read by position. Put it in the order of the problem's "
-            "labels, then pass its .to_numpy()."
+            "labels, and pass it as a list or an array, such as its .to_numpy()."
         )
 
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from combgym.checks import bits, reals
+from combgym.checks import reals
 from combgym.families import Gaussian
 from combgym.oracles import make_oracle
 from combgym.outcomes import Correlated, Redraw, Source
-from combgym.outcomes.source import check_source
+from combgym.outcomes.source import fitted
 from combgym.problem import Problem
 from combgym.rewards import Linear
 from combgym.structures import TopK
@@ -40,11 +40,12 @@ class Instance:
         self.source: Any = problem.family
         family = problem.family
         is_plain = not isinstance(means, Source)
+        means = problem.by_arm("means", means) if is_plain else means
         if is_plain and isinstance(family, Gaussian) and family.correlation is not None:
             means = Correlated(reals("means", means, problem.n_arms), family.covariance())
         if isinstance(means, Source):
-            check_source(means, problem)
-            self.source, means = means, means.means
+            self.source = fitted(means, problem)
+            means = self.source.means
             if self.source.regret_against == "hindsight" and not isinstance(problem.reward, Linear):
                 raise ValueError(
                     f"The best fixed action in hindsight is out of reach for {problem.reward!r}. "
@@ -70,13 +71,16 @@ class Instance:
 
     def redrawn(self, redraw: Redraw) -> "Instance":
         """Another instance of the same problem."""
-        if isinstance(self.source, Source):
-            return Instance(self.problem, self.source.redrawn(redraw, *self.problem.mean_range))
-        return Instance(self.problem, redraw.values(self.means, *self.problem.mean_range))
+        problem, source = self.problem, self.source
+        if isinstance(source, Source):
+            redraw = Redraw(redraw.how, redraw.rng, source._labels_in(problem))
+            return Instance(problem, source.redrawn(redraw, *problem.mean_range))
+        redraw = Redraw(redraw.how, redraw.rng, problem.arm_index)
+        return Instance(problem, redraw.values(self.means, *problem.mean_range))
 
     def value(self, action: Any) -> float:
         """The expected reward of a 0/1 array, allowed or not; for a cost, minus its total."""
-        chosen = np.flatnonzero(bits("The action", action, self.problem.n_units))
+        chosen = np.flatnonzero(self.problem.check_action(action))
         return float(self.evaluator.value(chosen))
 
     @functools.cached_property

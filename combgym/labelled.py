@@ -2,19 +2,31 @@
 
 import functools
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
-from combgym.checks import counts_from_zero, is_pandas, nearest
+import numpy as np
+
+from combgym.checks import counts_from_zero, has_labels, is_pandas, nearest
 
 _REFUSE: Any = object()
 
 
 class Labels(list):
-    """Labels in order. If they are `undirected` edges, either order of the ends names an edge."""
+    """Labels in order.
 
-    def __init__(self, labels: Iterable[Hashable] = (), undirected: bool = False) -> None:
+    Args:
+        undirected: whether they are edges, which either order of the ends names.
+        rows: the index of the table that they are a column of. Its other columns line up with them.
+    """
+
+    def __init__(
+        self, labels: Iterable[Hashable] = (), undirected: bool = False, rows: Any = None
+    ) -> None:
         super().__init__(labels)
-        self.undirected = undirected
+        self.undirected, self.rows = undirected, rows
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # they never change, and can be many
 
     @functools.cached_property
     def places(self) -> dict[Hashable, int]:
@@ -36,17 +48,27 @@ def by_label(
     default index names nothing. An unknown or a repeated label is refused, and so is an omitted
     one, unless `missing` is the value that it stands for.
 
-    `axis=1` matches a DataFrame's columns, or a dict of columns. A table comes back as a DataFrame
-    whose other axis keeps its labels, for a second call; a Series or a flat dict, as a sequence.
+    `axis=1` matches a DataFrame's columns, a dict of columns, or each row in a list. A table comes
+    back as a DataFrame whose other axis keeps its labels, for a second call; a Series or a flat
+    dict, as a list.
     """
-    is_dict = isinstance(values, Mapping)
-    if not (is_dict or is_pandas(values)):
+    if type(values) is np.ndarray:
+        return values
+    is_rows = axis and isinstance(values, list | tuple) and values and has_labels(values[0])
+    if not (is_rows or has_labels(values)):
         return values
     known = labels if isinstance(labels, Labels) else Labels(labels)
-    if is_dict:
+    if is_rows:
+        return [
+            by_label(f"{name}[{place}]", row, known, missing=missing)
+            for place, row in enumerate(values)
+        ]
+    if is_dict := isinstance(values, Mapping):
         keys, items = list(values), list(values.values())
     else:
-        index = values.columns if values.ndim == 2 and axis else values.index
+        index = _index(values, axis)
+        if not counts_from_zero(index) and _is_same_table(name, index, known):
+            return without_labels(values, axis)
         if _is_default(name, index, known):
             return values
         keys = index.tolist()
@@ -67,8 +89,52 @@ def labels_of(values: Any, axis: int = 0) -> list[Hashable] | None:
         return list(values)
     if not is_pandas(values):
         return None
-    index = values.columns if values.ndim == 2 and axis else values.index
+    index = _index(values, axis)
     return None if counts_from_zero(index) else index.tolist()
+
+
+def without_labels(values: Any, axis: int = 0) -> Any:
+    """`values` in its own order, in the form that `by_label` gives."""
+    if isinstance(values, Mapping):
+        return _stacked(list(values.values()), axis)
+    if not is_pandas(values):
+        return values
+    if values.ndim == 1:
+        return values.tolist()
+    return values.set_axis(range(values.shape[axis]), axis=axis)
+
+
+def keys_of(values: Any, axis: int = 0) -> Any:
+    """The positions in `values` under its labels; None if it cannot have any.
+
+    Structures, rewards and sources are built before the problem that has the labels. They take
+    their values `without_labels`, keep these keys, and later ask for the `order_of` them.
+    """
+    if isinstance(values, Mapping):
+        return {key: place for place, key in enumerate(values)}
+    if not is_pandas(values):
+        return None
+    import pandas as pd
+
+    index = _index(values, axis)
+    return pd.Series(range(len(index)), index.copy())
+
+
+def order_of(name: str, keys: Any, labels: Iterable[Hashable]) -> np.ndarray | None:
+    """The positions that put values with these keys in the order of `labels`; None if they are."""
+    if keys is None:
+        return None
+    order = np.array(by_label(name, keys, labels), np.int64)
+    return None if np.array_equal(order, np.arange(len(order))) else order
+
+
+def for_rows_of(name: str, values: Any, table: Any) -> Any:
+    """`values`, which has an entry for each row of `table`, in the order of those rows."""
+    if not (has_labels(values) and has_labels(table)):
+        return without_labels(values)
+    if is_pandas(values) and is_pandas(table) and values.index.equals(table.index):
+        return without_labels(values)  # which may repeat labels, as after `concat`
+    return by_label(name, values, table.index.tolist() if is_pandas(table) else table)
 
 
 def no_such(what: str, label: Any, labels: Iterable[Hashable]) -> str:
@@ -80,6 +146,27 @@ def no_such(what: str, label: Any, labels: Iterable[Hashable]) -> str:
                 f"number: convert the labels, as with .rename({type(other).__name__})."
             )
     return f"There is no {what} named {label!r}. {nearest(label, labels)}"
+
+
+def _index(values: Any, axis: int) -> Any:
+    return values.columns if values.ndim == 2 and axis else values.index
+
+
+def _is_same_table(name: str, index: Any, labels: Labels) -> bool:
+    """Whether this is the index of the table that the labels came from, say a sorted one."""
+    if labels.rows is None or index.names != labels.rows.names or not index.equals(labels.rows):
+        return False
+    keys = index.tolist()
+    if keys != labels and all(key in labels.places for key in keys):
+        raise _ambiguous(name, keys, labels)
+    return True
+
+
+def _ambiguous(name: str, keys: list[Any], labels: Labels) -> ValueError:
+    return ValueError(
+        f"{name} has the index {keys!r:.40}, which may be its row numbers or the labels, whose "
+        f"order is {labels!r:.40}. Pass its .to_numpy() for positions, or a dict for labels."
+    )
 
 
 def _is_default(name: str, index: Any, labels: Labels) -> bool:
@@ -96,11 +183,7 @@ def _is_default(name: str, index: Any, labels: Labels) -> bool:
     if size == len(labels) and (are_labels or all(str(k) in labels.places for k in range(size))):
         numbers = range(size) if are_labels else map(str, range(size))
         if labels != list(numbers):
-            raise ValueError(
-                f"{name} is numbered 0, 1, ..., which may be its positions or the labels, whose "
-                f"order is {labels!r:.60}. Pass its .to_numpy() for positions, or a dict, such as "
-                "its .to_dict(), for labels."
-            )
+            raise _ambiguous(name, list(range(size)), labels)
     return True
 
 
@@ -127,8 +210,9 @@ def _sources(name: str, keys: Sequence[Any], labels: Labels, may_omit: bool) -> 
 
 def _stacked(items: list[Any], axis: int) -> Any:
     """A dict's values as rows, or with `axis=1` as columns. Labels inside them are aligned."""
-    is_nested = any(isinstance(item, Mapping) or is_pandas(item) for item in items)
-    if not (is_nested or (axis and any(hasattr(item, "__len__") for item in items))):
+    if not (
+        any(map(has_labels, items)) or (axis and any(hasattr(item, "__len__") for item in items))
+    ):
         return items
     import pandas as pd  # slow to import, and seldom needed
 

@@ -1,6 +1,7 @@
 """All that a learner may know."""
 
 import collections
+import copy
 import functools
 import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -8,11 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from combgym.checks import array_of, bits, is_pandas, nearest, one_of, real, whole
+from combgym.checks import array_of, bits, check_unlabelled, is_pandas, nearest, one_of, real, whole
 from combgym.families import Family, make_family
 from combgym.indices import Indices, mask_of
 from combgym.io.labels import as_labels
-from combgym.labelled import Labels, by_label, labels_of, no_such
+from combgym.labelled import Labels, by_label, keys_of, labels_of, no_such, order_of, without_labels
 from combgym.rewards import Linear, Reward
 from combgym.structures import Structure, TopK
 from combgym.structures.contract import check_own_structure
@@ -61,7 +62,7 @@ class Problem:
         if not isinstance(reward, Reward | None):
             raise ValueError(f"reward is {reward!r:.60}. Give one such as Linear().")
         check_own_structure(structure)
-        self.structure, self.n_units = structure, structure.n
+        self.n_units = structure.n
         self.sense = one_of("sense", sense, ("max", "min"))
         self.sign = 1.0 if sense == "max" else -1.0
         if sense == "max" and not structure.any_sign:
@@ -69,22 +70,28 @@ class Problem:
                 f"Finding the heaviest set of {structure!r} is NP-hard. "
                 "Use sense='min', a graph without cycles, or a list of routes."
             )
-        self.units = _units(units, structure)
+        undirected = getattr(structure, "directed", None) is False
+        unit_labels = labels_of(units) if unit_labels is None else unit_labels
+        self.units = _units(units, structure.n)
         self.n_arms = self.units.n_arms
-        if self.units.single:
-            unit_labels = arm_labels if unit_labels is None else unit_labels
+        if self.units.single and unit_labels is None:
+            unit_labels = arm_labels
         unit_labels = structure.default_labels() if unit_labels is None else unit_labels
         self.unit_labels = _labels("unit_labels", unit_labels, self.n_units)
+        self.unit_index = Labels(self.unit_labels, undirected, _rows_of(unit_labels))
+        if order_of("units", keys_of(units), self.unit_index) is not None:
+            self.units = _units(self.by_unit("units", units), structure.n)
         if self.units.single and (arm_labels is None or arm_labels is unit_labels):
-            self.arm_labels = self.unit_labels
+            self.arm_labels, self.arm_index = self.unit_labels, self.unit_index
         else:
             self.arm_labels = _labels("arm_labels", arm_labels, self.n_arms)
-        self.family = make_family(family).for_labels(self._arms).for_arms(self.n_arms)
+            self.arm_index = Labels(self.arm_labels, undirected, _rows_of(arm_labels))
+        self.structure = structure.for_labels(self.unit_index)
+        self.family = make_family(family).for_labels(self.arm_index).for_arms(self.n_arms)
         self.features: np.ndarray | None = None
         self.feature_names: list[Hashable] | None = None
         if features is not None:
-            if not _share_rows(features, arm_labels, unit_labels):
-                features = self.by_arm("features", features)
+            features = self.by_arm("features", features)
             self.features, self.feature_names = _features(features, feature_names, self.n_arms)
         elif feature_names is not None:
             raise ValueError("feature_names was given, but no features. Give both.")
@@ -133,27 +140,26 @@ class Problem:
 
     def by_arm(self, name: str, values: Any, **options: Any) -> Any:
         """`values` in the order of the arms, if it has labels. See `labelled.by_label`."""
-        return by_label(name, values, self._arms, **options)
+        return by_label(name, values, self.arm_index, **options)
 
     def by_unit(self, name: str, values: Any, **options: Any) -> Any:
         """`values` in the order of the units, if it has labels. See `labelled.by_label`."""
-        return by_label(name, values, self._units, **options)
+        return by_label(name, values, self.unit_index, **options)
 
     def names(self, action: Any) -> list[Hashable]:
         """The labels of the units in a 0/1 action."""
-        chosen = np.flatnonzero(bits("The action", action, self.n_units))
-        return [self.unit_labels[unit] for unit in chosen]
+        return [self.unit_labels[unit] for unit in np.flatnonzero(self.check_action(action))]
 
     def action(self, labels: Iterable[Hashable]) -> np.ndarray:
         """The 0/1 array that has these units switched on. One string is one label."""
         if isinstance(labels, str | bytes):
-            if labels not in self._units.places:
+            if labels not in self.unit_index.places:
                 raise ValueError(
                     f"There is no unit named {labels!r}. Give several labels as a list. "
-                    f"{nearest(labels, self._units.places)}"
+                    f"{nearest(labels, self.unit_index.places)}"
                 )
             labels = [labels]
-        units = [_find("unit", label, self._units.places) for label in labels]
+        units = [_find("unit", label, self.unit_index.places) for label in labels]
         return mask_of(np.array(units, np.int64), self.n_units)
 
     def observation(
@@ -170,15 +176,18 @@ class Problem:
         if played is None:
             is_named = mask_of(np.array(named, np.int64), self.n_arms).view(bool)
             played = mask_of(self.units.owners[is_named[self.units.arms]], self.n_units)
-        played = bits("played", played, self.n_units)
+        played = self.check_action(played, "played")
         observation = {"played": played, "observed": observed, "outcomes": values}
         if context is not None:
-            observation["played_context"] = self.check_context(context)
+            checked = self.check_context(context)
+            # Names that the problem does not know are left on, for the agent to match.
+            has_names = self.context_names is None and self.context_names_in(context)
+            observation["played_context"] = copy.deepcopy(context) if has_names else checked
         return observation
 
     def find_units(self, labels: Sequence[Hashable]) -> Indices:
         """The index of each label's unit. On slates, an item stands for all its positions."""
-        index = self._units.places
+        index = self.unit_index.places
         try:
             return np.fromiter(map(index.__getitem__, labels), np.int64, len(labels))
         except (KeyError, TypeError):
@@ -186,21 +195,21 @@ class Problem:
 
     def _units_of(self, label: Hashable) -> Iterable[int]:
         slates = self.structure
-        if isinstance(slates, Slates) and not _is_in(label, self._units.places):
+        if isinstance(slates, Slates) and not _is_in(label, self.unit_index.places):
             item = _find("item", label, self._item_index)
             return range(item, self.n_units, len(slates.items))
-        return [_find("unit", label, self._units.places)]
+        return [_find("unit", label, self.unit_index.places)]
 
     def find_outcomes(
-        self, outcomes: Mapping[Any, float | None], once: bool = False
+        self, outcomes: Mapping[Any, float | None], once: bool = True
     ) -> tuple[list[int], dict[int, float]]:
         """The named arms, ascending; and by arm, the checked outcomes that are not None.
 
         A Series can name an arm twice, as can both orders of an edge's ends. `once` refuses that.
         """
-        if not hasattr(outcomes, "items"):
+        if not hasattr(outcomes, "items") or getattr(outcomes, "ndim", 1) > 1:
             raise ValueError(f"outcomes is {outcomes!r:.60}. Give a dict from label to outcome.")
-        index, (low, high) = self._arms.places, self._finite_range
+        index, (low, high) = self.arm_index.places, self._finite_range
         named, measured = set(), {}
         for label, outcome in outcomes.items():
             arm = index[label] if label in index else _find("arm", label, index)
@@ -219,6 +228,10 @@ class Problem:
                 measured[arm] = self.check_outcome(arm, number)
         return sorted(named), measured
 
+    def check_action(self, action: Any, name: str = "The action") -> np.ndarray:
+        """`action` as a new 0/1 array with an entry for each unit, allowed or not."""
+        return bits(name, self.by_unit(name, action), self.n_units)
+
     def check_context(self, context: Any, names: Sequence[Hashable] | None = None) -> np.ndarray:
         """`context` as a new array of floats, if it has the right shape and is finite.
 
@@ -226,15 +239,14 @@ class Problem:
         `names`. Where there are neither, the columns keep their order.
         """
         context = self._context_rows(context)
-        if is_pandas(context) or isinstance(context, Mapping):
-            names = self.context_names or names or labels_of(context, axis=1)
+        if type(context) is not np.ndarray:
+            names = self.context_names or names or _column_names(context)
             context = context if names is None else by_label("context", context, names, axis=1)
         return array_of("context", context, self.context_shape)
 
     def context_names_in(self, context: Any) -> list[Hashable] | None:
         """The names that this context gives to its features, in its own order, or None."""
-        names = labels_of(self._context_rows(context), axis=1)
-        return None if names is None else as_labels(names)
+        return _column_names(self._context_rows(context))
 
     def _context_rows(self, context: Any) -> Any:
         if self.context_shape is None:
@@ -259,15 +271,6 @@ class Problem:
     def _item_index(self) -> dict[Hashable, int]:
         return {item: place for place, item in enumerate(getattr(self.structure, "items", ()))}
 
-    @functools.cached_property
-    def _units(self) -> Labels:
-        return Labels(self.unit_labels, getattr(self.structure, "directed", None) is False)
-
-    @functools.cached_property
-    def _arms(self) -> Labels:
-        is_shared = self.arm_labels is self.unit_labels
-        return self._units if is_shared else Labels(self.arm_labels, self._units.undirected)
-
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # it never changes, and its labels can be many
 
@@ -287,12 +290,12 @@ def problem_of(source: Any) -> Problem:
     return problem
 
 
-def _units(units: Units | Sequence[Sequence[int]] | None, structure: Structure) -> Units:
+def _units(units: Any, n: int) -> Units:
     if units is None:
-        return Units.one_arm_each(structure.n)
-    made = units if isinstance(units, Units) else Units.from_lists(units)
-    if len(made) != structure.n:
-        raise ValueError(f"units has {len(made):,} entries. Give one for each of {structure!r}.")
+        return Units.one_arm_each(n)
+    made = units if isinstance(units, Units) else Units.from_lists(without_labels(units))
+    if len(made) != n:
+        raise ValueError(f"units has {len(made):,} entries. Give one for each of {n:,} units.")
     return made
 
 
@@ -308,16 +311,22 @@ def _labels(name: str, labels: Iterable[Hashable] | None, size: int) -> list[Has
     return listed
 
 
-def _share_rows(features: Any, *labels: Any) -> bool:
-    """Whether the labels are a column of the same table as the features, and so in their order."""
-    columns = [column for column in labels if is_pandas(column)]
-    return is_pandas(features) and any(features.index.equals(column.index) for column in columns)
+def _rows_of(labels: Any) -> Any:
+    return labels.index.copy() if is_pandas(labels) and labels.ndim == 1 else None
+
+
+def _column_names(table: Any) -> list[Hashable] | None:
+    is_rows = isinstance(table, list | tuple) and len(table) > 0
+    names = labels_of(table[0] if is_rows else table, axis=1)
+    return None if names is None else as_labels(names)
 
 
 def _features(features: Any, names: Any, n_arms: int) -> tuple[np.ndarray, list[Hashable] | None]:
-    names = labels_of(features, axis=1) if names is None else list(names)
-    if names is not None and is_pandas(features) and features.ndim == 2:
+    names = _column_names(features) if names is None else as_labels(names)
+    if names is not None:
         features = by_label("features", features, _labels("features", names, len(names)), axis=1)
+    for row in features if isinstance(features, list | tuple) else ():
+        check_unlabelled("A row of features", row)
     try:
         matrix = np.array(features, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError):

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from combgym.families import Family
+from combgym.labelled import Labels
 from combgym.structures import Structure
 from combgym.units import Units
 
@@ -22,6 +23,13 @@ class ProblemView(Protocol):
     n_units: int
     n_arms: int
     unit_labels: list[Hashable]
+    arm_index: Labels
+
+    def by_arm(self, name: str, values: Any, **options: Any) -> Any:
+        """`values` in the order of the arms, if it has labels."""
+
+    def check_action(self, action: Any, name: str = ...) -> np.ndarray:
+        """`action` as a new 0/1 array."""
 
 
 class Round(Protocol):

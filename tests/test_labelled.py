@@ -40,8 +40,8 @@ def test_values_come_in_the_order_of_the_labels(values, labels):
         (pd.Series({102: 1, 101: 2}), ["101", "102"], r"'102'\? Text never .*rename\(str\)"),
         (pd.Series([2, 1]).sort_values(), "ab", "no entry named 1.*to_numpy"),
         (pd.Series([1, 2, 3])[1:], "ab", "no entry named 1"),
-        (pd.Series([1, 2, 3]), [2, 0, 1], "positions or the labels"),
-        (pd.Series([1, 2, 3]), "201", "positions or the labels"),
+        (pd.Series([1, 2, 3]), [2, 0, 1], "row numbers or the labels"),
+        (pd.Series([1, 2, 3]), "201", "row numbers or the labels"),
     ],
 )
 def test_labels_that_do_not_match_are_refused(values, labels, message):

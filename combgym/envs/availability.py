@@ -52,7 +52,9 @@ class Availability(Part):
 
 def chances_of(problem: Problem, availability: Any) -> np.ndarray:
     """The option `availability`, as a chance for each unit."""
-    chances = reals("availability", availability, problem.n_units, 0, 1)
+    chances = reals(
+        "availability", problem.by_unit("availability", availability), problem.n_units, 0, 1
+    )
     if not isinstance(problem.reward, Linear):
         raise ValueError(
             f"availability needs a linear reward, not {problem.reward!r}: regret is against each "

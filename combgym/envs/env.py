@@ -121,7 +121,7 @@ class BanditEnv(gymnasium.Env[Observation, np.ndarray]):
         world = self._world
         played = world.played
         if type(action) is not np.ndarray or action.shape != played.shape:
-            played[:] = bits("The action", action, len(played))
+            played[:] = action = self.problem.check_action(action)
         elif action.dtype is _INT8 or action.dtype is _BOOL:
             played[:] = action  # `step_mask` looks at the values
         else:
@@ -135,9 +135,9 @@ class BanditEnv(gymnasium.Env[Observation, np.ndarray]):
         self._has_played = True
         return world.observation(), world.earned, False, world.is_over, {"repaired": repaired}
 
-    def why_not(self, action: np.ndarray) -> str | None:
+    def why_not(self, action: Any) -> str | None:
         """Why the coming round does not allow a 0/1 action; None if it does."""
-        available = self._world.available
+        action, available = self.problem.check_action(action), self._world.available
         if available is not None and (missing := self.problem.names(action > available)):
             return (
                 f"The action has {missing[0]!r}, which this round does not allow. "

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
+from combgym.checks import has_labels
 from combgym.envs.constraints import constrained_best
 from combgym.problem import Problem
 from combgym.structures import Structure
@@ -29,6 +30,12 @@ class FeasibleSets(spaces.MultiBinary):
         ValueError. A coin is tossed for every other unit, and a feasible action near the tosses
         is returned. Other probabilities are therefore weights, and not the units' frequencies.
         """
+        if has_labels(mask):
+            mask = np.array(self.structure.by_unit("mask", mask, axis=1), np.int8)
+        if has_labels(probability):
+            probability = np.array(
+                self.structure.by_unit("probability", probability, axis=1), float
+            )
         n, given = self.structure.n, probability if mask is None else mask
         tosses = super().sample(mask, probability).reshape(-1, n)
         demands = np.full(tosses.shape, 2) if given is None else given.reshape(-1, n)
@@ -46,6 +53,8 @@ class FeasibleSets(spaces.MultiBinary):
         self, action: np.ndarray, rng: np.random.Generator, available: np.ndarray | None = None
     ) -> np.ndarray:
         """The feasible action that differs least from this one, with ties broken at random."""
+        action = np.asarray(self.structure.by_unit("The action", action))
+        available = self.structure.by_unit("available", available)
         return self.nearest_rows(action[None], [rng], available)[0]
 
     def nearest_rows(
@@ -64,6 +73,11 @@ class FeasibleSets(spaces.MultiBinary):
         return nearest
 
     def contains(self, x: Any) -> bool:
+        if has_labels(x):
+            try:
+                x = np.array(self.structure.by_unit("The action", x, axis=1))
+            except ValueError:
+                return False
         if not super().contains(x):
             return False
         rows = np.reshape(x, (-1, self.structure.n))

@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
-from combgym.checks import bits
+from combgym.checks import bits, is_labelled
 from combgym.compiled import Part, compiled, kernel
 from combgym.compiled.lists import PartList, nth
 from combgym.compiled.waiting import seconds_compiling
@@ -106,12 +106,16 @@ class BatchedLoop:
         if getattr(self.agent, "recommend", None) is None:
             return [None] * n
         rows = without_tensor(self.agent.recommend())
-        if not has_rows(rows) or len(rows) != n:
+        rows = [row for _, row in rows.iterrows()] if hasattr(rows, "iterrows") else rows
+        is_listed = isinstance(rows, list | tuple) and all(map(is_labelled, rows))
+        if not (is_listed or has_rows(rows)) or len(rows) != n:
             raise ValueError(
                 f"recommend() returned {rows!r:.60}. Return {n:,} rows, one for each seed."
             )
         rows = [without_tensor(row) for row in rows]
         size = problem.n_arms if len(rows[0]) == problem.n_arms else problem.n_units
+        match = problem.by_arm if size == problem.n_arms else problem.by_unit
+        rows = match("The recommendation", rows, axis=1)
         return [bits(f"The recommendation of row {i}", row, size) for i, row in enumerate(rows)]
 
     def _play_round(self) -> None:

@@ -53,6 +53,8 @@ _TRANSIENT = frozenset(
     {"spec", "render_mode", "action_space", "observation_space"}
     | {"_world", "_drawn", "_has_played", "_np_random", "_np_random_seed"}
 )
+# The attributes in which a part refers to its problem, which is examined anyway.
+_OF_THE_PROBLEM = ("_problem_labels", "_played_problem")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -197,7 +199,8 @@ def _environment_parts(value: Any) -> list[Any]:
         if is_ours(type(value)) and hasattr(value, "definition"):
             return [type(value), value.definition()]
         state = value.__getstate__().items()
-        return [type(value), *(item for item in state if item[0] not in value.scratch_fields)]
+        left_out = {*value.scratch_fields, *_OF_THE_PROBLEM}
+        return [type(value), *(item for item in state if item[0] not in left_out)]
     if type(value) in (gymnasium.wrappers.OrderEnforcing, gymnasium.wrappers.PassiveEnvChecker):
         return [value.env]
     if isinstance(value, gymnasium.Wrapper):

@@ -30,6 +30,7 @@ class Oracle(Part):
     def __call__(self, means: Any) -> np.ndarray:
         """The action for these means, as a 0/1 array; or one for each row of means."""
         problem = self.problem
+        means = problem.by_arm("means", means, axis=1)
         return best_sets(self, "means", means, problem.n_arms, problem.n_units)
 
     @required
@@ -51,7 +52,7 @@ class Oracle(Part):
 
     @checks_arguments_of("solve")
     def _check_means(self, means: Any) -> tuple[np.ndarray]:
-        return (vector("means", means, self.n_arms),)
+        return (vector("means", self.problem.by_arm("means", means), self.n_arms),)
 
 
 @jit

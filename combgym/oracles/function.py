@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import bits
 from combgym.oracles.base import Oracle
 from combgym.protocols import ProblemView
 
@@ -20,7 +19,7 @@ class FunctionOracle(Oracle):
         self.function = function
 
     def solve(self, means: np.ndarray) -> np.ndarray:
-        action = bits("The oracle's result", self.function(means.copy()), self.problem.n_units)
+        action = self.problem.check_action(self.function(means.copy()), "The oracle's result")
         if reason := self.problem.structure.why_not(action):
             raise ValueError(f"The oracle returned an infeasible action. {reason}")
         for unit in np.flatnonzero(action > self.masked.available)[:1]:

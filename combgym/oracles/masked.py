@@ -137,7 +137,7 @@ class MaskedOracle(Part):
     @contextlib.contextmanager
     def only(self, available: Any) -> Iterator[None]:
         """Within this block, avoid the units whose entry in `available` is 0."""
-        self.narrow(as_mask(available, self.structure.n))
+        self.narrow(as_mask(self.structure.by_unit("available", available), self.structure.n))
         try:
             yield
         finally:
@@ -159,7 +159,7 @@ class MaskedOracle(Part):
 
     @checks_arguments_of("best", "best_not_empty")
     def _check_scores(self, scores: Any) -> tuple[np.ndarray]:
-        return (vector("scores", scores, len(self.exact)),)
+        return (vector("scores", self.structure.by_unit("scores", scores), len(self.exact)),)
 
 
 def as_mask(available: Any, n: int) -> np.ndarray:

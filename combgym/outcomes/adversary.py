@@ -27,8 +27,8 @@ class Adversary(Source):
     regret_against = "hindsight"
 
     def __init__(self, means: Any) -> None:
-        means = reals("means", means, low=0, high=1)
         super().__init__(means)
+        means = reals("means", self.means, low=0, high=1)
         self.down, self.up = means - means.min(), 1 - (means.max() - means)
 
     @kernel
@@ -43,6 +43,9 @@ class Adversary(Source):
                 f"Adversary moves means over [0, 1], but {problem.family!r} allows only "
                 f"[{low:g}, {high:g}]. Use Bernoulli arms."
             )
+
+    def _with_arms(self, order: np.ndarray) -> "Adversary":
+        return Adversary(self.means[order])
 
     def redrawn(self, redraw: Redraw, low: float, high: float) -> "Adversary":
         return Adversary(redraw.values(self.means, low, high))

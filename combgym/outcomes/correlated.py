@@ -1,12 +1,13 @@
 """Gaussian outcomes that are drawn together."""
 
 import math
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from combgym.checks import index, reals
+from combgym.checks import index
 from combgym.compiled import checks_arguments_of, compiled, kernel
+from combgym.labelled import keys_of, labels_of, order_of
 from combgym.outcomes.covariance import covariance_matrix, standardised
 from combgym.outcomes.source import Source
 
@@ -25,10 +26,24 @@ class Correlated(Source):
     shared_fields = ("root",)
 
     def __init__(self, means: Any, covariance: Any) -> None:
-        super().__init__(reals("means", means))
-        arms = range(len(self.means))
+        super().__init__(means)
+        self._covariance_keys = keys_of(covariance, axis=1)
+        arms = labels_of(covariance, axis=1) or range(len(self.means))
         self.root = _square_root(covariance_matrix("covariance", covariance, arms))
         self.shocks = np.zeros(len(arms))
+        if len(arms) != len(self.means):
+            raise ValueError(f"covariance has {len(arms):,} arms. Give {len(self.means):,}.")
+
+    def _for_labels(self, problem: Any) -> Self:
+        source = super()._for_labels(problem)
+        if self._covariance_keys is not None:
+            source = source.copy()
+            if (
+                order := order_of("covariance", self._covariance_keys, problem.arm_index)
+            ) is not None:
+                source.root = self.root[np.ix_(order, order)]
+            source._covariance_keys = None
+        return source
 
     def check(self, problem: Any) -> None:
         if math.isfinite(problem.family.low) or math.isfinite(problem.family.high):

@@ -1,11 +1,12 @@
 """Checking a user's covariance, and taking it apart."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from combgym.checks import real
+from combgym.checks import is_pandas, real
+from combgym.labelled import by_label, labels_of, without_labels
 
 MOST_ARMS = 1000
 #: How far correlations may be from symmetric, and their least eigenvalue below 0.
@@ -22,10 +23,16 @@ def check_size(n_arms: int) -> None:
 
 
 def covariance_matrix(name: str, value: Any, arms: Sequence[Hashable] | None = None) -> np.ndarray:
-    """`value` as a new, symmetric, positive semi-definite matrix, with a row for each of `arms`."""
+    """`value` as a new, symmetric, positive semi-definite matrix, with a row for each of `arms`.
+
+    Without `arms`, a table's rows are put in the order of its columns.
+    """
     check_size(0 if arms is None else len(arms))
     wanted = "a square matrix" if arms is None else f"a {len(arms):,} × {len(arms):,} matrix"
     remedy = f"Give {wanted} of numbers, with a row and a column for each arm."
+    labels = (labels_of(value, axis=1) or labels_of(value)) if arms is None else arms
+    if labels is not None:
+        value = _by_labels(name, value, labels)
     try:
         given = np.asarray(value)
         matrix = given.astype(
@@ -38,8 +45,6 @@ def covariance_matrix(name: str, value: Any, arms: Sequence[Hashable] | None = N
         seen = f"has shape {matrix.shape}" if matrix.ndim else f"is {value!r:.60}"
         raise ValueError(f"{name} {seen}. {remedy}")
     check_size(n)
-    if hasattr(value, "columns") and hasattr(value, "index"):
-        _check_labels(name, value, arms)
     for i, j in np.argwhere(~(np.abs(matrix) <= _LARGEST))[:1]:
         real(f"{name}[{i}, {j}]", matrix[i, j], -_LARGEST, _LARGEST)
     _check_semi_definite(name, matrix)
@@ -93,15 +98,16 @@ def _check_semi_definite(name: str, matrix: np.ndarray) -> None:
         )
 
 
-def _check_labels(name: str, frame: Any, arms: Sequence[Hashable] | None) -> None:
-    """A DataFrame is read by position, so its labels must not suggest another order."""
-    rows, columns = list(map(str, frame.index)), list(map(str, frame.columns))
-    counted = list(map(str, range(len(rows))))
-    names = columns if arms is None else list(map(str, arms))
-    for labels in (rows, columns):
-        is_unnamed = names == counted and set(labels) != set(counted) and rows in (columns, counted)
-        if labels not in (names, counted) and not is_unnamed:
-            raise ValueError(
-                f"{name} has the labels {labels!r:.60}, but the arms are {names!r:.60}. Put its "
-                "rows and columns in the arms' order, with .loc[labels, labels]."
-            )
+def _by_labels(name: str, table: Any, arms: Sequence[Hashable]) -> Any:
+    """Both axes in the arms' order. One that has no labels runs as the other does."""
+    if isinstance(table, Mapping):
+        columns = labels_of(table)
+        table = without_labels(table, axis=1)
+        table = table.set_axis(columns, axis=1) if is_pandas(table) else table
+    is_square = is_pandas(table) and table.shape == (len(table),) * 2
+    if is_square and set(table.index) != set(table.columns):
+        if labels_of(table) is None:
+            table = table.set_axis(table.columns, axis=0)
+        elif labels_of(table, axis=1) is None:
+            table = table.set_axis(table.index, axis=1)
+    return by_label(name, by_label(name, table, arms, axis=1), arms)

@@ -76,4 +76,5 @@ class PhasesOfFunction(Phases):
 
     def next_phase(self, rng: np.random.Generator) -> None:
         family, n = self.family, len(self.means)
-        self.latest[:] = reals("means", self.function(self.number), n, family.low, family.high)
+        means = self._played_problem.by_arm("means", self.function(self.number))
+        self.latest[:] = reals("means", means, n, family.low, family.high)

@@ -7,16 +7,20 @@ from typing import Any
 import numpy as np
 
 from combgym.checks import array_of, one_of
+from combgym.labelled import by_label
 
 RedrawChoice = str | Callable[[np.random.Generator], Any]
 
 
 class Redraw:
-    """The option `redraw` of an environment, with the stream that it draws from."""
+    """The option `redraw` of an environment, with the stream that it draws from.
 
-    def __init__(self, how: RedrawChoice, rng: np.random.Generator) -> None:
+    A function's result is matched with `labels`.
+    """
+
+    def __init__(self, how: RedrawChoice, rng: np.random.Generator, labels: Any = ()) -> None:
         self.how = how if callable(how) else one_of("redraw", how, ("uniform", "shuffle"))
-        self.rng = rng
+        self.rng, self.labels = rng, labels
 
     def values(self, present: np.ndarray, low: float, high: float) -> np.ndarray:
         """New values in place of the `present` ones, from `low` to `high`.
@@ -24,7 +28,9 @@ class Redraw:
         If either bound is infinite, uniform draws lie between the present extremes.
         """
         if callable(self.how):
-            return array_of("The result of redraw", self.how(self.rng), present.shape, low, high)
+            name = "The result of redraw"
+            drawn = by_label(name, self.how(self.rng), self.labels)
+            return array_of(name, drawn, present.shape, low, high)
         if self.how == "shuffle":
             return present[self.order(len(present))]
         if not math.isfinite(high - low):

@@ -1,14 +1,15 @@
 """Outcomes drawn from real measurements."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 
-from combgym.checks import index, real, reals
+from combgym.checks import index, is_pandas, real, reals
 from combgym.compiled import checks_arguments_of, compiled, kernel
+from combgym.labelled import for_rows_of, keys_of, labels_of, order_of, without_labels
 from combgym.outcomes.redraw import Redraw
-from combgym.outcomes.scheduled import rounds_by_arms
+from combgym.outcomes.scheduled import column_keys, rounds_by_arms
 from combgym.outcomes.source import Source
 
 
@@ -27,13 +28,22 @@ class Replay(Source):
     regret_against = "fixed"
     shared_fields = ("starts", "values", "shares")
 
-    def __init__(self, measurements: Sequence[Any], counts: Sequence[Any] | None = None) -> None:
-        rows = [reals(f"measurements[{arm}]", row) for arm, row in enumerate(measurements)]
+    def __init__(self, measurements: Any, counts: Any = None) -> None:
+        keys, listed = keys_of(measurements), _each_arm("measurements", measurements)
+        if counts is not None:
+            arms = labels_of(measurements) or range(len(listed))
+            order, counts = order_of("counts", keys_of(counts), arms), _each_arm("counts", counts)
+            counts = counts if order is None else [counts[arm] for arm in order]
+        rows = [
+            reals(f"measurements[{arm}]", without_labels(row)) for arm, row in enumerate(listed)
+        ]
         if not rows or (counts is not None and len(counts) != len(rows)):
             raise ValueError("Give measurements, and counts if any, for each of at least one arm.")
         shares, means = [], []
         for arm, row in enumerate(rows):
-            seen = reals(f"counts[{arm}]", 1 if counts is None else counts[arm], len(row), low=0)
+            name = f"counts[{arm}]"
+            seen = 1 if counts is None else for_rows_of(name, counts[arm], listed[arm])
+            seen = reals(name, seen, len(row), low=0)
             if not seen.any():
                 raise ValueError(f"counts[{arm}] are all 0. Leave out arms that were not measured.")
             running = np.cumsum(seen)
@@ -42,6 +52,7 @@ class Replay(Source):
         self.starts = np.cumsum([0, *map(len, rows)])
         self.values, self.shares = np.concatenate(rows), np.concatenate(shares)
         super().__init__(means)
+        self._arm_keys = keys
 
     @staticmethod
     def rows(table: Any) -> "Replay":
@@ -64,7 +75,10 @@ class Replay(Source):
             real("A measurement", extreme, problem.family.low, problem.family.high)
 
     def redrawn(self, redraw: Redraw, low: float, high: float) -> "Replay":
-        source, order = self.copy(), redraw.order(len(self.means))
+        return self._with_arms(redraw.order(len(self.means)))
+
+    def _with_arms(self, order: np.ndarray) -> Self:
+        source = self.copy()
         places = np.concatenate([np.arange(*self.starts[arm : arm + 2]) for arm in order])
         source.starts = np.cumsum([0, *np.diff(self.starts)[order]])
         source.values, source.shares = self.values[places], self.shares[places]
@@ -82,6 +96,7 @@ class _WholeRows(Replay):
 
     def __init__(self, table: Any) -> None:
         super().__init__(list(rounds_by_arms(table).T))
+        self._arm_keys = column_keys(table)
 
     @kernel
     def begin_round(self, t: int, rng: np.random.Generator) -> None:
@@ -90,3 +105,12 @@ class _WholeRows(Replay):
     @kernel
     def draw(self, arm: int, mean: float, rng: np.random.Generator) -> float:
         return self.values[self.starts[arm] + self.row]
+
+
+def _each_arm(name: str, values: Any) -> list[Any]:
+    if is_pandas(values) and values.ndim == 2:
+        raise ValueError(
+            f"{name} is a DataFrame, whose arms could be its rows or its columns. Give a dict from "
+            "each arm's label to its values, such as dict(table) for columns."
+        )
+    return list(values.values() if isinstance(values, Mapping) else values)

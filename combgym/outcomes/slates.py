@@ -6,7 +6,9 @@ import numpy as np
 
 from combgym.checks import array_of, reals
 from combgym.compiled import compiled, kernel
+from combgym.labelled import by_label, for_rows_of, without_labels
 from combgym.outcomes.redraw import Redraw
+from combgym.outcomes.scheduled import column_keys, plain_columns
 from combgym.outcomes.source import Source
 
 
@@ -28,9 +30,15 @@ class PositionBased(Source):
     shared_fields = ("attractions", "contexts")
 
     def __init__(self, attractions: Any, position_effects: Any, contexts: Any = None) -> None:
-        self.attractions = np.atleast_2d(array_of("attractions", attractions, None, 0, 1))
-        self.position_effects = reals("position_effects", position_effects, None, 0, 1, "(]")
+        keys, names = column_keys(attractions), column_keys(contexts)
+        attractions = plain_columns(attractions)
+        contexts = for_rows_of("contexts", plain_columns(contexts), attractions)
+        attractions = array_of("attractions", without_labels(attractions), None, 0, 1)
+        self.attractions = np.atleast_2d(attractions)
         users = len(self.attractions)
+        positions = range(1, np.size(without_labels(position_effects)) + 1)
+        effects = by_label("position_effects", position_effects, positions)
+        self.position_effects = reals("position_effects", effects, None, 0, 1, "(]")
         self.contexts = np.zeros((users, 0)) if contexts is None else array_of("contexts", contexts)
         for name, table in (("attractions", self.attractions), ("contexts", self.contexts)):
             if table.shape[:-1] != (users,):
@@ -40,6 +48,21 @@ class PositionBased(Source):
         means = np.outer(self.position_effects, self.attractions.mean(axis=0)).ravel()
         super().__init__(means, None if contexts is None else self.contexts[0].copy())
         self.regret_against = "round" if users > 1 else "fixed"
+        self._arm_keys, self._column_keys = keys, names
+
+    def _labels_in(self, problem: Any) -> Any:
+        return getattr(problem.structure, "items", range(self.attractions.shape[1]))
+
+    def _with_arms(self, order: np.ndarray) -> Self:
+        """Here it is the items that are put in order."""
+        source = self.copy()
+        source.attractions = self.attractions.take(order, axis=1)
+        source.means = self.means.reshape(-1, len(order))[:, order].ravel()
+        return source
+
+    def _order_features(self, order: np.ndarray) -> None:
+        super()._order_features(order)
+        self.contexts = self.contexts.take(order, axis=1)
 
     @kernel
     def begin_round(self, t: int, rng: np.random.Generator) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from combgym.checks import index, indices, reals, vector
 from combgym.compiled import Part, checks_arguments_of, compiled, kernel, required
 from combgym.indices import Indices
+from combgym.labelled import by_label, without_labels
 from combgym.oracles import Oracle
 from combgym.protocols import ProblemView, Round
 from combgym.units import Units
@@ -36,7 +37,7 @@ class Reward(Part):
     def bind(self, problem: ProblemView) -> Self:
         """A copy for this problem. Subclasses refuse a problem that makes no sense for them."""
         bound = copy.copy(self)
-        bound.units = problem.units
+        bound.units, bound._problem_labels = problem.units, problem.arm_index
         bound._added, bound._n_added = np.zeros(problem.structure.max_size + 1, np.int64), 0
         return bound
 
@@ -104,10 +105,14 @@ class Reward(Part):
             raise ValueError(f"{self!r} is not part of a problem yet. Use problem.reward.")
         return self.units
 
+    def _checked_means(self, means: Any) -> np.ndarray:
+        n_arms = self._bound_units().n_arms
+        return vector("means", by_label("means", means, self._problem_labels), n_arms)
+
     @checks_arguments_of("value")
     def _check_set(self, chosen: Any, means: Any) -> tuple[Indices, np.ndarray]:
         units = self._bound_units()
-        return indices("chosen", chosen, len(units)), vector("means", means, units.n_arms)
+        return indices("chosen", chosen, len(units)), self._checked_means(means)
 
     @checks_arguments_of("realise")
     def _check_round(self, chosen: Any, world: Round) -> tuple[Indices, Round]:
@@ -115,12 +120,12 @@ class Reward(Part):
 
     @checks_arguments_of("prepare")
     def _check_means(self, means: Any, rng: Any) -> tuple[np.ndarray, Any]:
-        return vector("means", means, self._bound_units().n_arms), rng
+        return self._checked_means(means), rng
 
     @checks_arguments_of("gain", "add")
     def _check_unit(self, unit: Any, means: Any) -> tuple[int, np.ndarray]:
         units = self._bound_units()
-        return index("The unit", unit, len(units)), vector("means", means, units.n_arms)
+        return index("The unit", unit, len(units)), self._checked_means(means)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"
@@ -137,7 +142,7 @@ def require_probabilities(reward: Reward, problem: ProblemView) -> None:
 
 def edge_ends(name: str, values: Any) -> np.ndarray:
     """The node that each arm leads to, for a reward whose arms are edges."""
-    nodes = reals(name, values, low=0, high=10**8)
+    nodes = reals(name, without_labels(values), low=0, high=10**8)
     if (nodes % 1).any():
         raise ValueError(f"{name} holds {nodes[nodes % 1 > 0][0]}. Give whole indices.")
     return nodes.astype(np.int64)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from combgym.checks import whole
+from combgym.checks import is_pandas, whole
 from combgym.compiled import compiled, kernel
 from combgym.indices import Indices
 from combgym.io.labels import as_labels
@@ -49,7 +49,7 @@ class Cascade(Reward):
             cls(),
             units=Units(np.arange(n * k + 1), np.tile(np.arange(n), k)),
             unit_labels=[(names[item], position) for item, position in slots],
-            arm_labels=names,
+            arm_labels=items if is_pandas(items) else names,
             features=features,
         )
 

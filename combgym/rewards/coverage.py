@@ -7,6 +7,7 @@ import numpy as np
 
 from combgym.checks import reals
 from combgym.compiled import compiled, kernel
+from combgym.labelled import by_label, keys_of, order_of, without_labels
 from combgym.protocols import ProblemView, Round
 from combgym.rewards.base import Reward, edge_ends, require_edges_in_units, require_probabilities
 
@@ -33,17 +34,20 @@ class Coverage(Reward):
     approximation = 1 - 1 / math.e
 
     def __init__(self, targets: Any, weights: Any = None) -> None:
-        self.targets = edge_ends("targets", targets)
+        self.targets, self._arm_keys = edge_ends("targets", targets), keys_of(targets)
         needed = int(self.targets.max()) + 1
-        size = max(needed, np.size(weights))
+        size = max(needed, np.size(without_labels(weights)))
+        weights = by_label("weights", weights, range(size))
         self.weights = reals("weights", 1 if weights is None else weights, size, low=0)
         self.missed, self.scratch = self.weights.copy(), self.weights.copy()
 
     def bind(self, problem: ProblemView) -> Self:
         require_probabilities(self, problem)
         units = problem.units
+        order = order_of("targets", self._arm_keys, problem.arm_index)
         require_edges_in_units(self, len(self.targets), units)
-        edges = np.sort(units.owners * len(self.weights) + self.targets[units.arms])
+        targets = self.targets if order is None else self.targets[order]
+        edges = np.sort(units.owners * len(self.weights) + targets[units.arms])
         for edge in edges[1:][edges[1:] == edges[:-1]][:1]:
             unit, target = divmod(int(edge), len(self.weights))
             raise ValueError(
@@ -52,7 +56,8 @@ class Coverage(Reward):
             )
         bound = super().bind(problem)
         bound.starts, bound.chances = units.starts.astype(np.uint64), np.zeros(units.n_arms)
-        bound.ends = self.targets[units.arms].astype(np.uint32)
+        bound.targets, bound._arm_keys = targets, None
+        bound.ends = targets[units.arms].astype(np.uint32)
         return bound
 
     def definition(self) -> dict[str, Any]:

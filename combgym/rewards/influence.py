@@ -7,6 +7,7 @@ import numpy as np
 
 from combgym.checks import whole
 from combgym.compiled import compiled, kernel
+from combgym.labelled import keys_of, order_of
 from combgym.protocols import ProblemView, Round
 from combgym.rewards.base import Reward, edge_ends, require_edges_in_units, require_probabilities
 from combgym.rewards.reachable import ReachableSets
@@ -41,6 +42,7 @@ class Influence(Reward):
 
     def __init__(self, heads: Any, effort: int = 200) -> None:
         self.heads, self.effort = edge_ends("heads", heads), whole("effort", effort, 1, 100_000)
+        self._arm_keys = keys_of(heads)
 
     def bind(self, problem: ProblemView) -> Self:
         require_probabilities(self, problem)
@@ -49,13 +51,15 @@ class Influence(Reward):
             raise ValueError(
                 f"Influence needs a greedy oracle, which {problem.structure!r} lacks. Use TopK."
             )
+        order = order_of("heads", self._arm_keys, problem.arm_index)
         require_edges_in_units(self, len(self.heads), units)
         if self.heads.max() >= n:
             raise ValueError(f"An edge leads to node {self.heads.max()}. Give indices below {n}.")
         bound = super().bind(problem)
+        bound.heads, bound._arm_keys = self.heads if order is None else self.heads[order], None
         bound.tails = units.owners[np.argsort(units.arms)]
         steps = self.effort * min(max(n + units.n_arms, 200), 100_000)
-        bound.sets = ReachableSets(bound.tails, self.heads, n, steps)
+        bound.sets = ReachableSets(bound.tails, bound.heads, n, steps)
         bound.active, bound.queue = np.zeros(n, np.int8), np.zeros(n + 1, np.int64)
         bound.passed = np.zeros(units.n_arms, np.int64)
         return bound

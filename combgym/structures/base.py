@@ -1,11 +1,12 @@
 """What every structure offers, with defaults that need only its linear oracle."""
 
+import copy
 import functools
 import inspect
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from combgym.compiled import Part, checks_arguments_of, kernel
 from combgym.compiled.cache import is_ours
 from combgym.compiled.kernels import is_kernel
 from combgym.indices import Indices, mask_of
+from combgym.labelled import Labels, by_label, labels_of, order_of
 from combgym.structures.rows import best_sets, has_rows, real_rows, row_by_row, switch_on
 
 ENUMERATION_LIMIT = 200_000
@@ -33,6 +35,9 @@ class Structure(Part):
     #: Whether the sets are the bases of a matroid, on which greedy choice is exact.
     is_matroid = False
     _shares_buffers = True
+    # These have no annotation, which would make them fields of kernels.
+    _unit_keys = cast(Any, None)  # the `keys_of` a constructor's argument that was given by label
+    _problem_labels = cast(Any, None)  # those of the Problem that holds this copy
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -50,7 +55,7 @@ class Structure(Part):
         """The allowed set with the largest total score, as a 0/1 array; or one for each row."""
         if type(self).solve is Structure.solve:
             raise NotImplementedError(f"{type(self).__name__} must define best(scores).")
-        return best_sets(self, "scores", scores, self.n, self.n)
+        return best_sets(self, "scores", self.by_unit("scores", scores, axis=1), self.n, self.n)
 
     best.takes_rows = True  # type: ignore[attr-defined]
 
@@ -84,7 +89,7 @@ class Structure(Part):
 
     @checks_arguments_of("solve")
     def _check_scores(self, scores: Any) -> tuple[np.ndarray]:
-        return (vector("scores", scores, self.n),)
+        return (vector("scores", self.by_unit("scores", scores), self.n),)
 
     @checks_arguments_of("allows")
     def _check_units(self, units: Any) -> tuple[Indices]:
@@ -92,7 +97,7 @@ class Structure(Part):
 
     def why_not(self, action: Any) -> str | None:
         """Why a 0/1 array is not an allowed set, with the remedy; None if it is one."""
-        action = bits("The action", action, self.n)
+        action = self.check_action(action)
         nearest = mask_of(self.solve(2.0 * action - 1), self.n)
         if np.array_equal(nearest, action):
             return None
@@ -103,7 +108,35 @@ class Structure(Part):
 
     def default_labels(self) -> list[Any] | None:
         """The units' names, for a Problem that is given none. None means their indices."""
-        return None
+        return labels_of(self._unit_keys)
+
+    def for_labels(self, labels: Labels) -> Self:
+        """This structure for units with these labels, and in their order if it was given any."""
+        if self._unit_keys is None and not is_ours(type(self)):
+            return self  # a user's may keep state, and reads its own arguments
+        order = order_of(f"The argument of {type(self).__name__}", self._unit_keys, labels)
+        bound = copy.copy(self)
+        if order is not None:
+            bound._reorder(order)
+        bound._unit_keys, bound._problem_labels = None, labels
+        return bound
+
+    def _reorder(self, order: np.ndarray) -> None:
+        """Make unit `i` what unit `order[i]` was. Needed where there are `_unit_keys`."""
+        raise NotImplementedError
+
+    def by_unit(self, name: str, values: Any, axis: int = 0) -> Any:
+        """`values` in the order of the units, if it has labels and theirs are known."""
+        if type(values) is np.ndarray or not (self._problem_labels or is_ours(type(self))):
+            return values
+        return by_label(name, values, self._problem_labels or self._own_labels(), axis=axis)
+
+    def _own_labels(self) -> Sequence[Hashable]:
+        return self.default_labels() or range(self.n)
+
+    def check_action(self, action: Any) -> np.ndarray:
+        """`action` as a new 0/1 array with an entry for each unit, allowed or not."""
+        return bits("The action", self.by_unit("The action", action), self.n)
 
     def cover(self) -> list[np.ndarray]:
         """A few allowed sets, as indices, that together hold every unit that any set holds."""
@@ -170,6 +203,8 @@ def _taking_rows(best: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(best)
     def method(self: Structure, *args: Any, **options: Any) -> Any:
+        if args:
+            args = (self.by_unit("scores", args[0], axis=1), *args[1:])
         if not (args and has_rows(args[0])) or _is_grid(args[0], self.n):
             return best(self, *args, **options)
         table = real_rows("scores", args[0], self.n)

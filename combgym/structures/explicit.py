@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import bits, whole
+from combgym.checks import whole
 from combgym.compiled import compiled, kernel
 from combgym.structures.base import ENUMERATION_LIMIT, Structure
 
@@ -65,7 +65,7 @@ class Explicit(Structure):
         return False
 
     def why_not(self, action: Any) -> str | None:
-        action = bits("The action", action, self.n)
+        action = self.check_action(action)
         if self.allows(np.flatnonzero(action)):
             return None
         return (

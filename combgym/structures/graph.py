@@ -8,6 +8,7 @@ import numpy as np
 
 from combgym.checks import nearest
 from combgym.io.labels import as_label
+from combgym.labelled import Labels, by_label, labels_of
 from combgym.structures.base import Structure
 
 Edge = tuple[Hashable, Hashable]
@@ -55,6 +56,15 @@ class EdgeSets(Structure):
     def __init__(self, graph: Graph, max_size: int) -> None:
         super().__init__(len(graph.edges), max_size)
         self.graph, self.edges = graph, graph.edges
+
+    def by_unit(self, name: str, values: Any, axis: int = 0) -> Any:
+        """Units that go by their numbers can also be named as edges."""
+        keys = None if type(values) is np.ndarray else labels_of(values, axis)
+        labels = keys and (self._problem_labels or self._own_labels())
+        if keys and labels and isinstance(keys[0], tuple) and not isinstance(labels[0], tuple):
+            edges = Labels(self.edges, getattr(self, "directed", None) is False)
+            return by_label(name, values, edges, axis=axis)
+        return super().by_unit(name, values, axis)
 
     def definition(self) -> dict[str, Any]:
         return {"edges": [list(edge) for edge in self.edges]}

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import bits, real, reals
+from combgym.checks import real, reals
 from combgym.compiled import compiled, jit, kernel
 from combgym.indices import Indices, sort_by
+from combgym.labelled import keys_of, without_labels
 from combgym.structures.base import ENUMERATION_LIMIT, Structure
 
 _MOST_STATES = 2**22  # that one search may store, at 32 bytes each
@@ -45,6 +46,7 @@ class Knapsack(Structure):
     chosen: np.ndarray
 
     def __init__(self, costs: Any, budget: float) -> None:
+        self._unit_keys, costs = keys_of(costs), without_labels(costs)
         self.costs, self.budget = reals("costs", costs, low=0), real("budget", budget, low=0)
         self.weights, self.capacity = _whole_numbers(self.costs, self.budget)
         spent = np.cumsum(np.sort(self.weights), dtype=np.float64)  # int64 could overflow
@@ -57,6 +59,9 @@ class Knapsack(Structure):
         self.values, self.keys = np.zeros((2, self.n))
         self.order, self.taken = np.arange(self.n), np.zeros(self.n, np.int8)
         self.chosen = np.zeros(self.max_size, np.int64)
+
+    def _reorder(self, order: np.ndarray) -> None:
+        Knapsack.__init__(self, self.costs[order], self.budget)
 
     @kernel
     def solve(self, scores: np.ndarray) -> Indices:
@@ -101,7 +106,7 @@ class Knapsack(Structure):
         return room >= 0
 
     def why_not(self, action: Any) -> str | None:
-        units = np.flatnonzero(bits("The action", action, self.n))
+        units = np.flatnonzero(self.check_action(action))
         if self.allows(units):
             return None
         return (

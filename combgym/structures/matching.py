@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import bits
 from combgym.compiled import compiled, kernel, threads
 from combgym.structures.assignments import Assignments, left_side, rows_and_columns
 from combgym.structures.base import ENUMERATION_LIMIT
@@ -131,7 +130,7 @@ class Matching(EdgeSets):
         return len(units) == self.max_size
 
     def why_not(self, action: Any) -> str | None:
-        units = np.flatnonzero(bits("The action", action, self.n)).tolist()
+        units = np.flatnonzero(self.check_action(action)).tolist()
         users: dict[Any, int] = {}
         for unit in units:
             for node in self.edges[unit]:

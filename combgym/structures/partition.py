@@ -2,15 +2,16 @@
 
 import itertools
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from combgym.checks import bits, nearest, whole
+from combgym.checks import whole
 from combgym.compiled import compiled, kernel
 from combgym.indices import select_largest
 from combgym.io.labels import as_label
+from combgym.labelled import by_label, keys_of, without_labels
 from combgym.structures.base import ENUMERATION_LIMIT, Structure
 from combgym.structures.graph import adjacency
 
@@ -22,7 +23,7 @@ class Partition(Structure):
     Args:
         groups: the name of each unit's group. The names 0, 1, 2… are also the groups' indices;
             any others are numbered in order of first appearance.
-        quotas: one number for all groups, a list in their order, or a dict by name.
+        quotas: one number for all groups, a list in their order, or a dict or Series by name.
         at_most: allow fewer too, down to the empty set. A quota may then be 0, or exceed its group.
     """
 
@@ -42,7 +43,8 @@ class Partition(Structure):
             raise ValueError(f"at_most is {at_most!r:.60}. Give True or False.")
         if isinstance(groups, str) or not isinstance(groups, Iterable):
             raise ValueError(f"groups is {groups!r:.60}. Give the group of each unit, as a list.")
-        labels = [as_label(group) for group in groups]
+        self._unit_keys = keys_of(groups)
+        labels = [as_label(group) for group in without_labels(groups)]
         whole("The number of units", len(labels))
         self.names = list(dict.fromkeys(labels))
         if set(self.names) == set(range(len(self.names))):
@@ -61,6 +63,11 @@ class Partition(Structure):
         super().__init__(len(labels), int(self.quotas.sum()))
         self.gathered, self.taken = np.zeros(max(sizes)), np.zeros(len(sizes), np.int64)
         self.chosen = np.zeros(self.max_size, np.int64)
+
+    def _reorder(self, order: np.ndarray) -> None:
+        groups = [self.names[group] for group in self.groups[order]]
+        quotas = dict(zip(self.names, self.quotas.tolist(), strict=True))
+        Partition.__init__(self, groups, quotas, self.at_most)
 
     @kernel
     def solve(self, scores: np.ndarray) -> np.ndarray:
@@ -91,7 +98,7 @@ class Partition(Structure):
         return met
 
     def why_not(self, action: Any) -> str | None:
-        taken = np.bincount(self.groups, bits("The action", action, self.n))
+        taken = np.bincount(self.groups, self.check_action(action))
         for group in np.flatnonzero(taken > self.quotas if self.at_most else taken != self.quotas)[
             :1
         ]:
@@ -165,10 +172,7 @@ def _quota(name: Hashable, quota: Any, size: int, at_most: bool) -> int:
 
 def _each(quotas: Any, names: list[Hashable]) -> list[Any]:
     """The quota of each group, in order."""
-    if isinstance(quotas, Mapping):
-        for name in quotas.keys() - set(names):
-            raise ValueError(f"quotas names the unknown group {name!r}. {nearest(name, names)}")
-        return [quotas.get(name) for name in names]
+    quotas = by_label("quotas", quotas, names)
     if np.ndim(quotas) == 0:
         return [quotas] * len(names)
     if len(quotas) != len(names):

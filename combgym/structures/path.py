@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import bits, reals
+from combgym.checks import reals
 from combgym.compiled import compiled, kernel, threads
 from combgym.structures.arcs import Arcs, Routes
 from combgym.structures.base import ENUMERATION_LIMIT
@@ -59,7 +59,7 @@ class Path(EdgeSets):
         self.degrees, self.links = np.zeros((2, size), np.int64)
 
     def best(self, scores: Any) -> np.ndarray:
-        scores = reals("scores", scores, self.n)
+        scores = reals("scores", self.by_unit("scores", scores), self.n)
         if not self.any_sign and scores.max() > 0:
             raise ValueError(
                 f"The edge {self.edges[scores.argmax()]!r} has the score {scores.max():g}, but the "
@@ -95,7 +95,7 @@ class Path(EdgeSets):
         return node == self.arcs.target and steps == len(units)
 
     def why_not(self, action: Any) -> str | None:
-        left = set(np.flatnonzero(bits("The action", action, self.n)).tolist())
+        left = set(np.flatnonzero(self.check_action(action)).tolist())
         exits: dict[Hashable, list[int]] = {}
         for unit in sorted(left):
             for end in set(self.edges[unit][: 1 if self.directed else 2]):
@@ -162,7 +162,7 @@ class Path(EdgeSets):
 
     def _forward(self, lengths: Any = 1) -> Arcs:
         """Arcs without a cycle, among them those of the shortest route under `lengths`."""
-        arcs, scores = self.arcs, -reals("lengths", lengths, self.n, low=0)
+        arcs, scores = self.arcs, -reals("lengths", self.by_unit("lengths", lengths), self.n, low=0)
         if arcs.acyclic:
             return arcs
         spine = [arcs.source]

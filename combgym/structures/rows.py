@@ -43,7 +43,7 @@ def real_rows(name: str, values: Any, size: int) -> np.ndarray:
     """`values` as a new matrix of finite floats with `size` columns. An error names the row."""
     values = without_tensor(values)
     if hasattr(values, "columns"):
-        check_unlabelled(name, values.T)
+        check_unlabelled(name, values.reset_index(drop=True))
         values = values.to_numpy()
     if isinstance(values, np.ndarray) and values.shape[1:] == (size,):
         table = np.array(values, np.float64, order="C") if values.dtype.kind in "biuf" else None

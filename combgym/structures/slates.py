@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import bits, nearest, reals, whole
+from combgym.checks import nearest, reals, whole
 from combgym.compiled import compiled
 from combgym.indices import mask_of
 from combgym.io.labels import as_label
+from combgym.labelled import by_label
 from combgym.structures.base import ENUMERATION_LIMIT
 from combgym.structures.matching import Matching
 
@@ -46,7 +47,8 @@ class Slates(Matching):
                 "Give fewer items, or a smaller k."
             )
         if position_effects is not None:
-            position_effects = reals("position_effects", position_effects, self.k, 0, 1, "(]")
+            effects = by_label("position_effects", position_effects, range(1, self.k + 1))
+            position_effects = reals("position_effects", effects, self.k, 0, 1, "(]")
         self.position_effects = position_effects
         self._index = {item: place for place, item in enumerate(self.items)}
         super().__init__((item, n + position) for position in range(self.k) for item in range(n))
@@ -57,7 +59,7 @@ class Slates(Matching):
 
     def names(self, action: Any) -> list[Hashable]:
         """The items of a 0/1 action, from the first position to the last."""
-        units = np.flatnonzero(bits("The action", action, self.n))
+        units = np.flatnonzero(self.check_action(action))
         return [self.items[item] for item in units % len(self.items)]
 
     def action(self, shown: Iterable[Hashable]) -> np.ndarray:
@@ -87,7 +89,7 @@ class Slates(Matching):
         return slate
 
     def why_not(self, action: Any) -> str | None:
-        grid = bits("The action", action, self.n).reshape(self.k, -1)
+        grid = self.check_action(action).reshape(self.k, -1)
         for position in np.flatnonzero(grid.sum(axis=1) != 1)[:1]:
             return (
                 f"The slate has {grid[position].sum()} items in position {position + 1}. "

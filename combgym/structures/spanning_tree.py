@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import bits
 from combgym.compiled import compiled, kernel, threads
 from combgym.structures.base import ENUMERATION_LIMIT
 from combgym.structures.graph import EdgeSets, Graph
@@ -27,6 +26,7 @@ class SpanningTree(EdgeSets):
     chosen: np.ndarray
 
     is_matroid = True
+    directed = False
 
     def __init__(self, edges: Iterable[Any]) -> None:
         graph = Graph(edges)
@@ -87,7 +87,7 @@ class SpanningTree(EdgeSets):
         return node
 
     def why_not(self, action: Any) -> str | None:
-        units = np.flatnonzero(bits("The action", action, self.n))
+        units = np.flatnonzero(self.check_action(action))
         opening = "The action is not a spanning tree:"
         with threads.TURN:
             if (unit := self.first_cycle(units)) >= 0:

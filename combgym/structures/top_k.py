@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import bits, whole
+from combgym.checks import whole
 from combgym.compiled import compiled, kernel
 from combgym.indices import select_largest
 from combgym.structures.base import ENUMERATION_LIMIT, Structure
@@ -42,7 +42,7 @@ class TopK(Structure):
         return len(units) == self.k
 
     def why_not(self, action: Any) -> str | None:
-        size = int(bits("The action", action, self.n).sum())
+        size = int(self.check_action(action).sum())
         if size == self.k:
             return None
         return f"The action has {size} units switched on. Choose exactly {self.k}."

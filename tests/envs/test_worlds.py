@@ -344,7 +344,7 @@ def test_a_folder_is_not_resumed_under_other_world_options(tmp_path):
 def test_labelled_contexts_are_aligned_or_refused():
     by_arm = combgym.Problem.from_labels("ab", context_shape=(2, 1))
     assert by_arm.check_context(pd.DataFrame([2, 1], index=["b", "a"])).tolist() == [[1], [2]]
-    with pytest.raises(ValueError, match="read by position"):
+    with pytest.raises(ValueError, match="no entry named 'age'"):
         combgym.Problem.from_labels("ab", context_shape=1, context_names=["sex"]).check_context(
             pd.Series({"age": 58})
         )

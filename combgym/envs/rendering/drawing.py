@@ -43,7 +43,8 @@ def draw_units(problem: Problem, shares: np.ndarray, axes: "Axes") -> None:
     from combgym.envs.rendering.diagrams import diagram_of
     from combgym.envs.rendering.graph_drawing import draw_columns, draw_network
 
-    shares, diagram = np.asarray(shares, np.float64), diagram_of(problem)
+    shares = np.asarray(problem.by_unit("shares", shares), np.float64)
+    diagram = diagram_of(problem)
     if diagram is not None:
         (draw_columns if diagram.points is None else draw_network)(diagram, shares, axes)
         return

@@ -39,6 +39,7 @@ class VectorScoreActions(VectorTwin):
 
     def step(self, actions: Any) -> Any:
         structure = self.bandits.problem.structure
+        actions = self.bandits.problem.by_unit("The action", actions, axis=1)
         uniforms = self._rng.random((self.num_envs, structure.n))
         return self.env.step(best_sets(structure, actions, uniforms, _available(self.bandits)))
 
@@ -76,7 +77,7 @@ class ScoreActions(HasVectorTwin, gymnasium.ActionWrapper, gymnasium.utils.Recor
         self.action_space = spaces.Box(-1, 1, (self._structure.n,), np.float32)
 
     def action(self, action: Any) -> np.ndarray:
-        n = self._structure.n
+        n, action = self._structure.n, bandit_of(self).problem.by_unit("The action", action)
         scores = oracle_scores(self._structure, reals("The action", np.atleast_1d(action), n))
         # Policies clip their scores to the box, so ties are common.
         if (oracle := _oracles.get(self)) is None:

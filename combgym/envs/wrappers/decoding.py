@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import array_of, whole
+from combgym.checks import array_of, is_pandas, whole
 from combgym.structures import Structure
 from combgym.structures.rows import has_rows, real_rows, without_tensor
 
@@ -13,7 +13,11 @@ _TIE_NOISE = 1e-9  # relative, and well below the gap between two float32 scores
 
 def output_array(output: Any, shape: tuple[int, ...]) -> np.ndarray:
     """A policy's output, which may be a tensor or a list of rows, as finite floats of a shape."""
-    if len(shape) == 2 and isinstance(output, list | tuple) and has_rows(output):
+    if (
+        len(shape) == 2
+        and (isinstance(output, list | tuple) or is_pandas(output))
+        and has_rows(output)
+    ):
         output = real_rows("The action", output, shape[1])  # which names a row of another length
     return array_of("The action", without_tensor(output), shape)
 

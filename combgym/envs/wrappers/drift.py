@@ -6,7 +6,7 @@ from typing import Any, SupportsFloat
 import gymnasium
 import numpy as np
 
-from combgym.checks import whole
+from combgym.checks import is_pandas, whole
 from combgym.envs.env import bandit_of
 from combgym.envs.seeding import stream_of
 from combgym.instance import Instance
@@ -21,7 +21,7 @@ class Drift(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
 
     Args:
         means: the phases. By default each is a random shuffle of the environment's own means,
-            seeded by `reset`. A list of arrays follows the environment's own, in a cycle.
+            seeded by `reset`. A list of means, or a table's rows, follow those in a cycle.
             A function is called with the phase's number, from 0.
         every: the length of a phase, in rounds.
         gradual: slide in a straight line from each phase to the next, instead of switching.
@@ -54,6 +54,8 @@ class Drift(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
             self._cycle = [Instance(own.problem, means(0))]
             self._phases: Phases = PhasesOfFunction(self._cycle[0].means, means, every, gradual)
         else:
+            means = own.problem.by_arm("means", means, axis=1)
+            means = np.array(means) if is_pandas(means) else means
             is_list = isinstance(means, Sequence | np.ndarray) and len(means) and np.ndim(means[0])
             if means is not None and not is_list:
                 raise ValueError(f"means is {means!r:.60}. Give a list of means for each phase.")
