@@ -1,17 +1,18 @@
-"""Adding arms. As in loading, the agent is built again, and then given what it had learnt."""
+"""Adding arms: the larger problem, and the options that fit it."""
 
-import copy
 from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 
-from agents.saving.state import declared, growing_keys, restore, state_of
+from agents.rebuilding import carried_state, rebuild
+from agents.saving.state import state_of
 from agents.saving.writing import rehearse_loading
-from combgym.checks import is_labelled, reals
+from combgym.checks import is_labelled, is_pandas, reals
 from combgym.compiled.cache import is_ours
 from combgym.families import Gaussian
 from combgym.io.labels import as_labels
+from combgym.labelled import by_label, labels_of
 from combgym.problem import Problem
 from combgym.rewards import Linear
 from combgym.structures import TopK
@@ -21,32 +22,25 @@ def add_arms(agent: Any, labels: Any, sigma: Any, features: Any) -> None:
     """`Agent.add_arms`. If it raises, the agent is as it was."""
     if not isinstance(labels, Iterable):
         raise ValueError(f"labels is {labels!r:.40}. Give a list with a label for each new arm.")
+    rows = getattr(labels, "index", None) if is_pandas(labels) else None
     labels = [labels] if isinstance(labels, str | bytes) else as_labels(labels)
     if not labels:
         return
-    old, options, learnt = agent.problem, dict(vars(agent)["_options"]), state_of(agent)
+    # Columns of the table that the labels came from are in their order already.
+    sigma, features = (
+        given if is_pandas(given) and given.index.equals(rows) else by_label(name, given, labels)
+        for name, given in (("sigma", sigma), ("features", features))
+    )
+    sigma = sigma.to_numpy() if is_pandas(sigma) else sigma
+    old, options = agent.problem, dict(vars(agent)["_options"])
     problem = _larger_problem(old, labels, sigma, features)
     if not is_ours(type(agent)):
-        rehearse_loading(agent, options, learnt, "add arms")
+        rehearse_loading(agent, options, state_of(agent), "add arms")
     agent.before_add_arms(options)
     _extend_options(options, old, len(labels), sigma)
-
-    attributes, blank = dict(vars(agent)), type(agent).__new__(type(agent), problem, **options)
-    try:
-        _replace_attributes(agent, vars(blank) | {"_turn": agent._turn, "problem": old})
-        agent.__init__(problem, **options)
-        restore(agent, _larger_state(agent, learnt, old.n_arms))
-        agent.after_add_arms()
-    except BaseException:
-        _replace_attributes(agent, attributes)
-        raise
-
-
-def _replace_attributes(agent: Any, attributes: dict[str, Any]) -> None:
-    """Without a moment in which another thread would find no lock."""
-    vars(agent).update(attributes)
-    for name in vars(agent).keys() - attributes.keys():
-        del vars(agent)[name]
+    failures = agent._failures
+    rebuild(agent, problem, options)
+    agent._restore_failures(carried_state(agent._failures, state_of(failures), old, problem))
 
 
 def _larger_problem(old: Problem, labels: list[Hashable], sigma: Any, features: Any) -> Problem:
@@ -60,6 +54,8 @@ def _larger_problem(old: Problem, labels: list[Hashable], sigma: Any, features: 
         family = type(family)(_extended_sigma(family.sigma, len(labels), sigma))
     if old.features is not None:
         shape = len(labels), old.features.shape[1]
+        if old.feature_names is not None:
+            features = by_label("features", features, old.feature_names, axis=1)
         if np.shape(np.array(features, dtype=object)) != shape:
             raise ValueError(
                 f"features is {features!r:.40}. Give a row of {shape[1]} numbers for each of the "
@@ -77,6 +73,8 @@ def _larger_problem(old: Problem, labels: list[Hashable], sigma: Any, features: 
         arm_labels=None if old.arm_labels is old.unit_labels else [*old.arm_labels, *labels],
         features=features,
         context_shape=(n_arms, shown[1]) if shown and len(shown) == 2 else shown,
+        feature_names=old.feature_names,
+        context_names=old.context_names,
     )
 
 
@@ -91,54 +89,19 @@ def _extend_options(options: dict[str, Any], old: Problem, n_new: int, sigma: An
 
     def is_by_arm(name: str) -> bool:
         value = options.get(name, ())
-        return not is_labelled(value) and np.shape(value) == (old.n_arms,)
+        is_named = is_labelled(value) and labels_of(value) is not None
+        return not is_named and np.shape(value) == (old.n_arms,)
 
     if callable(options.get("oracle")):
         raise ValueError(
             f"The agent's oracle is a function of yours for {old.n_arms:,} arms. Use a built-in "
             "oracle, or build a new agent and replay the observations into it."
         )
+    if is_labelled(options.get("sigma")):
+        options["sigma"] = np.asarray(old.by_arm("sigma", options["sigma"]))
     if is_by_arm("sigma"):
         options["sigma"] = _extended_sigma(options["sigma"], n_new, sigma)
     elif sigma is not None and not isinstance(old.family, Gaussian):
         raise ValueError("The present arms have no sigma of their own. Leave `sigma` out.")
     for name in filter(is_by_arm, ("prior_mean", "prior_weight")):
         options[name] = dict(zip(old.arm_labels, np.asarray(options[name]).tolist(), strict=True))
-
-
-def _larger_state(agent: Any, learnt: dict[str, Any], n_old: int) -> dict[str, Any]:
-    """The state of a newly built `agent`, overwritten by all that was learnt of the old arms."""
-    state = {key: copy.copy(value) for key, value in state_of(agent).items()}
-    restarted = tuple(f"{key}." for key in declared(agent, "restarted_fields"))
-    problem, growing = agent.problem, growing_keys(agent)
-    sizes = n_old, problem.n_arms
-    new_keys = {*range(*sizes), *problem.arm_labels[n_old:]}
-    for key, start in state.items():
-        if f"{key}.".startswith(restarted):
-            continue
-        value = learnt[key]
-        if isinstance(value, dict) and isinstance(start, dict):
-            value = {name: item for name, item in start.items() if name in new_keys} | value
-        elif isinstance(value, list | tuple) and type(start) is type(value):
-            if len(start) == problem.n_arms:
-                _check_shapes(agent, key, (len(value),), (len(start),), sizes)
-                value = type(value)([*value, *start[n_old:]])
-        elif isinstance(value, np.ndarray) and isinstance(start, np.ndarray):
-            if key in growing and len(start) != problem.n_arms:  # its rows are not the arms
-                start = np.zeros((len(value), *start.shape[1:]), start.dtype)
-            _check_shapes(agent, key, value.shape, start.shape, sizes)
-            start[tuple(map(slice, value.shape))] = value
-            value = start
-        state[key] = value
-    return state
-
-
-def _check_shapes(agent: Any, key: str, old: Any, new: Any, sizes: tuple[int, int]) -> None:
-    """Each axis must have kept its length, or run over the arms."""
-    if len(old) != len(new) or any(
-        a != b and (a, b) != sizes for a, b in zip(old, new, strict=True)
-    ):
-        raise ValueError(
-            f"{type(agent).__name__} cannot add arms: its state {key!r} has the shape {old}, and "
-            f"would need {new}. Give it an entry for each arm, or list it in restarted_fields."
-        )

@@ -8,20 +8,23 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from agents import live
+from agents import avoiding, live
 from agents.adding import add_arms
+from agents.failures import Failures
 from agents.feedback import FeedbackBuffer
+from agents.naming import problem_with_names
 from agents.options import given_options
 from agents.predicting import predicted_actions
+from agents.saving.state import restore
 from agents.saving.writing import save
 from agents.stock import Stock
 from combgym.compiled import Part, kernel, required
 from combgym.compiled.cache import is_ours
 from combgym.compiled.part import Names
-from combgym.indices import Indices, sort_small
+from combgym.indices import Indices, mask_of, sort_small
 from combgym.oracles import MaskedOracle, Oracle
 from combgym.oracles.masked import as_mask
-from combgym.problem import problem_of
+from combgym.problem import Problem, problem_of
 from combgym.streams import stream
 from combgym.structures.contract import ActionCheck, is_compiled_by_user
 
@@ -49,6 +52,7 @@ class Agent(Part):
     masked_oracle: MaskedOracle
     context: np.ndarray
     _feedback: FeedbackBuffer
+    _failures: Failures
     _check: ActionCheck
     _is_checked: bool  # whether a user's code chooses, so that each action needs `_check`
     _action: np.ndarray  # the last one, as a 0/1 array
@@ -58,7 +62,10 @@ class Agent(Part):
     _turn: ClassVar[Any]
 
     state_fields: ClassVar[Names] = {"rng": "rng", "proposal": "_proposal", "awaiting": "_awaiting"}
-    scratch_fields: ClassVar[Names] = ("context", "_action", "_proposed", "_n_proposed", "_oracles")
+    scratch_fields: ClassVar[Names] = (
+        *("context", "_action", "_proposed", "_n_proposed", "_oracles"),
+        *("_failures", "_avoided"),  # a file holds the failures beside the state
+    )
     needs_context = False
     #: The keys of the state that `add_arms` does not keep, such as "rule.rivals".
     restarted_fields: ClassVar[Names] = ()
@@ -88,6 +95,8 @@ class Agent(Part):
         self._action, self._awaiting = np.zeros(structure.n, np.int8), False
         self._proposed, self._n_proposed = np.zeros(structure.n, np.int64), 0
         self.selectable = Stock(self.problem)
+        self._failures, self._avoided = Failures(self.problem), avoiding.Avoided()
+        self._failures.is_on &= avoiding.can_avoid(self)
         self._oracles: tuple[MaskedOracle, ...] = ()
         self._is_checked = not is_ours(cls) or is_compiled_by_user(structure)
 
@@ -132,8 +141,14 @@ class Agent(Part):
 
     @contextlib.contextmanager
     def fixed_ties(self) -> Iterator[None]:
-        """Within this block ties always break the same way, and `rng` does not advance."""
-        with self._turn:
+        """Within this block ties always break the same way, and `rng` does not advance.
+
+        It is for recommending, so the oracles also avoid the arms that are `set_aside`.
+        """
+        with self._turn, contextlib.ExitStack() as masks:
+            if (units := self._avoided.unadvised) is not None:
+                mask = avoiding.within(self, self.masked_oracle.available, units)
+                masks.enter_context(self._only(mask))
             bits = self.rng.bit_generator
             state, bits.state = bits.state, _FIXED_STATE
             try:
@@ -153,13 +168,15 @@ class Agent(Part):
             context: the coming round's, for a loop that has no observation.
         """
         if obs is not None:
-            available, context = _shown(obs, available, context, self.problem.n_units)
+            available, context = _shown(obs, available, context, self.problem)
         with self._turn:
             self.reserve(1)
             if context is not None or self.needs_context:
                 self._see(context, "Call act(obs), or act(context=...).")
             if available is not None:
-                return self.act_within(available)
+                return self.act_within(_mask(self.problem, available))
+            if self._avoided.units is not None:
+                return self.problem.action(live.select_within(self, None, None))
             if not self._propose():
                 raise self._refusal(self._check, None)
             return self._action.copy()
@@ -167,6 +184,10 @@ class Agent(Part):
     def act_within(self, available: Any) -> np.ndarray:
         """`act` under a mask."""
         mask = as_mask(available, self.problem.n_units)
+        if self._avoided.left_out and (units := avoiding.last_resort(self, mask)) is not None:
+            return mask_of(units, len(mask))
+        if self._avoided.units is not None:
+            mask = avoiding.within(self, mask, self._avoided.units)
         if self._is_checked or not self._oracles:  # a user's agent may gain an oracle at any time
             self._oracles = self.masked_oracles()
         try:
@@ -184,7 +205,8 @@ class Agent(Part):
         """Within this block, all the `masked_oracles` avoid the units with a 0."""
         with self._turn, contextlib.ExitStack() as masks:
             for oracle in self.masked_oracles():
-                masks.enter_context(oracle.only(available))
+                masks.callback(oracle.narrow, oracle.available.copy())  # blocks may be nested
+                oracle.narrow(_mask(self.problem, available))
             yield
 
     def masked_oracles(self) -> tuple[MaskedOracle, ...]:
@@ -204,6 +226,8 @@ class Agent(Part):
                 self._see(observation.get("played_context"), remedy)
             if not self._receive():
                 self._feedback.explain()
+            if self._failures.has_changed:
+                avoiding.follow(self)
 
     def select(
         self, available: Any = None, exclude: Any = None, *, context: Any = None
@@ -223,7 +247,7 @@ class Agent(Part):
     def update(
         self, outcomes: Mapping[Any, float | None], *, played: Any = None, context: Any = None
     ) -> None:
-        """`observe` by label: learn from `{arm label: outcome}`. None is a failed measurement.
+        """`observe` by label: learn from `{arm label: outcome}`. None or NaN is a failure.
 
         Args:
             played: the labels of the units played. By default, those that hold the named arms.
@@ -234,6 +258,19 @@ class Agent(Part):
                 live.update_through_observe(self, outcomes, played, context)
             else:
                 live.update(self, outcomes, played, context)
+
+    @property
+    def set_aside(self) -> list[Hashable]:
+        """The labels of the arms that keep failing. They are not recommended, and seldom played."""
+        with self._turn:
+            return [self.problem.arm_labels[arm] for arm in np.flatnonzero(self._failures.aside)]
+
+    def bring_back(self, labels: Iterable[Hashable]) -> None:
+        """Forget these arms' run of failures, as an outcome of theirs would."""
+        with self._turn:
+            named = dict.fromkeys([labels] if isinstance(labels, str | bytes) else labels)
+            self._failures.forget(np.array(self.problem.find_outcomes(named)[0], np.int64))
+            avoiding.follow(self)
 
     def add_arms(
         self, labels: Iterable[Hashable], *, sigma: Any = None, features: Any = None
@@ -279,10 +316,18 @@ class Agent(Part):
         units = np.flatnonzero(action)
         self._proposed[: len(units)], self._n_proposed = units, len(units)
 
+    def _restore_failures(self, state: Mapping[str, Any]) -> None:
+        restore(self._failures, state)
+        avoiding.follow(self)
+
     def _see(self, context: Any, remedy: str) -> None:
         if context is None:
             raise ValueError(f"{type(self).__name__} needs the round's context. {remedy}")
-        self.context[...] = self.problem.check_context(context)
+        problem = self.problem
+        if type(context) is not np.ndarray and problem.context_names is None:
+            problem = problem_with_names(problem, problem.context_names_in(context))
+        self.context[...] = problem.check_context(context)
+        self.problem = problem  # the first context that names its features does so for good
 
     def _refusal(self, check: ActionCheck, available: np.ndarray | None) -> ValueError:
         """Why the set that `choose` has just returned, and `check` has seen, cannot be played."""
@@ -326,24 +371,34 @@ class Agent(Part):
         return is_valid
 
     @kernel
-    def _learn_listed(self) -> None:
+    def _learn_listed(self) -> bool:
+        """True if the arms to avoid have changed."""
         feedback = self._feedback
         n_awaited = self._n_proposed if self._awaiting else 0
         is_empty_awaited = self._awaiting and n_awaited == 0
         self._awaiting = False
         if not (is_empty_awaited or feedback.n_played or feedback.n_observed):
-            return  # not a round but a reset, which drops the action that it was given
+            return False  # not a round but a reset, which drops the action that it was given
         # What was awaited and has not come is now late, and what else has come is late no more.
         for slot in range(feedback.compare(self._proposed[:n_awaited])):
             self.mark_pending(feedback.changed[slot], feedback.changes[slot])
         units = feedback.unit_list[: feedback.n_played]
         self.learn(units, feedback.arm_list[: feedback.n_observed], feedback.outcomes)
+        if self._failures.is_on:
+            self._failures.count(feedback)
+        return self._failures.has_changed
 
 
-def _shown(obs: Any, available: Any, context: Any, n_units: int) -> tuple[Any, Any]:
+def _shown(obs: Any, available: Any, context: Any, problem: Problem) -> tuple[Any, Any]:
     """The mask and the context of `act`, with what its first argument adds to them."""
     if (type(obs) is dict or isinstance(obs, Mapping)) and not _OBSERVATION_KEYS.isdisjoint(obs):
         context, obs = obs.get("context") if context is None else context, obs.get("available")
     if obs is None or available is None:
         return available if obs is None else obs, context
-    return as_mask(obs, n_units) & as_mask(available, n_units), context
+    return _mask(problem, obs) & _mask(problem, available), context
+
+
+def _mask(problem: Problem, available: Any) -> np.ndarray:
+    if type(available) is not np.ndarray:
+        available = problem.by_unit("available", available)
+    return as_mask(available, problem.n_units)

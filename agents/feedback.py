@@ -60,12 +60,14 @@ class FeedbackBuffer(Part):
     def _convert(self, observation: Mapping[str, Any], key: str) -> None:
         buffer = getattr(self, key)
         try:
-            values = np.asarray(observation[key])
+            given = observation[key]
         except (KeyError, TypeError, IndexError):
             raise ValueError(
                 f"The observation has no {key!r}. Pass the first thing that env.step "
                 "returns, or make one with problem.observation({label: outcome})."
             ) from None
+        in_order = self.problem.by_unit if key == "played" else self.problem.by_arm
+        values = np.asarray(in_order(f"The observation's {key!r}", given))
         if values.shape != buffer.shape:
             raise ValueError(
                 f"The observation's {key!r} has shape {values.shape}, not {buffer.shape}. "

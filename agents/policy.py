@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from agents.naming import problem_with_names
 from combgym.checks import one_of, whole
 from combgym.envs.wrappers.decoding import best_sets, output_array, sets_at, sets_within
 from combgym.envs.wrappers.statistics import EpisodeStatistics
@@ -105,6 +106,8 @@ class Policy:
             raise ValueError(
                 f"The observation is {obs!r:.60}. Pass the dict that the environment returns."
             )
+        if self._is_single:
+            obs = {key: self._in_order(key, value) for key, value in obs.items()}
         runs, arms = self._statistics.counts.shape
         wanted = (arms,) if self._is_single else (runs, arms)
         if (given := np.shape(obs["observed"])) != wanted:
@@ -115,6 +118,16 @@ class Policy:
         return {
             key: np.array(v)[None] if self._is_single else np.array(v) for key, v in obs.items()
         }
+
+    def _in_order(self, key: str, value: Any) -> Any:
+        """An entry of the observation, matched by its labels if it has any."""
+        problem = self.problem
+        if key in ("context", "played_context") and not isinstance(value, np.ndarray):
+            self.problem = problem_with_names(problem, problem.context_names_in(value))
+            return self.problem.check_context(value)
+        if key in ("played", "available"):
+            return problem.by_unit(key, value)
+        return problem.by_arm(key, value) if key in ("observed", "outcomes") else value
 
     def _output(self, seen: dict[str, np.ndarray]) -> Any:
         if not hasattr(self.model, "predict"):

@@ -23,6 +23,8 @@ def predicted_actions(agent: Any, observation: Any, deterministic: bool) -> np.n
         act: Callable[[Any], Any] = functools.partial(_recommended, agent)
     else:
         act = actor(agent)
+    if not copies:  # as it is, with any labels
+        return np.asarray(act(observation))
     stacks = {key: np.asarray(stack) for key, stack in observation.items()}
     actions = [act({key: stacks[key][row] for key in stacks}) for row in np.ndindex(copies)]
     return np.reshape(actions, (*copies, -1))

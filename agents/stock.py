@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from combgym.checks import is_labelled, is_pandas
 from combgym.compiled import Part, compiled, kernel
 from combgym.indices import Indices
 from combgym.problem import Problem
+
+_NUMBERS = int | float | np.number | np.bool_
 
 
 @compiled
@@ -26,21 +29,27 @@ class Stock(Part):
         n = problem.n_units
         self.mask, self.listed = np.ones(n, np.int8), np.zeros(n, np.int64)
         self.lookups = Lookup(problem, "available"), Lookup(problem, "exclude")
-        self.sources: tuple[Any, Any] = None, None
+        self.sources: tuple[Any, ...] = None, None, None
         self.is_known_to_fit = False
 
-    def read(self, available: Any, exclude: Any) -> None:
-        """Allow the labels in `available` that are not in `exclude`. One of the two may be None."""
-        offered, barred = self.lookups[0](available), self.lookups[1](exclude)
-        if offered is self.sources[0] and barred is self.sources[1]:
+    def read(self, available: Any, exclude: Any, avoided: Indices | None = None) -> None:
+        """Allow the labels in `available` but not in `exclude`, less the units `avoided`."""
+        self.allow(self.lookups[0](available), self.lookups[1](exclude), avoided)
+
+    def allow(self, offered: Any, barred: Any, avoided: Any) -> None:
+        """`read` for arrays of units, each of which may be None."""
+        sources, last = (offered, barred, avoided), self.sources
+        if offered is last[0] and barred is last[1] and avoided is last[2]:
             return
-        self.sources, self.is_known_to_fit = (None, None), False
+        self.sources, self.is_known_to_fit = (..., ..., ...), False  # which no call matches
+        if avoided is not None:
+            barred = avoided if barred is None else np.concatenate([barred, avoided])
         if offered is not None:  # sorted, since no seed fixes the order of a set of strings
             kept = offered if barred is None else offered[~np.isin(offered, barred)]
             self.list_units(np.sort(kept), True)
-        elif barred is not None:
-            self.list_units(barred, False)
-        self.sources = offered, barred
+        else:
+            self.list_units(self.listed[:0] if barred is None else barred, False)
+        self.sources = sources
 
     @kernel
     def list_units(self, units: Indices, are_available: bool) -> None:
@@ -76,19 +85,22 @@ class Lookup:
             with contextlib.suppress(ValueError):  # an array among them, which is refused below
                 if labels == self.labels:
                     return self.units
-        units = self.problem.find_units(label_list(self.name, labels, self.problem.n_units))
+        units = self.problem.find_units(label_list(self.name, labels, self.problem))
         # A list or a set may be changed in place. The copy of a tuple or a frozenset is itself.
         is_comparable = type(labels) in (list, set, tuple, frozenset)
         self.labels, self.units = copy.copy(labels) if is_comparable else None, units
         return units
 
 
-def label_list(name: str, labels: Any, n_units: int) -> list[Any]:
-    """An argument's labels as a list. One string is one label."""
+def label_list(name: str, labels: Any, problem: Problem) -> list[Any]:
+    """An argument's labels as a list. One string is one label, and flags by label name the true."""
     if isinstance(labels, str | bytes):
         return [labels]
+    n_units = problem.n_units
+    if is_labelled(labels) and _are_flags(labels, problem):
+        return problem.names(np.asarray(problem.by_unit(name, labels, missing=0)))
     listed = labels.tolist() if hasattr(labels, "tolist") else labels
-    if isinstance(listed, Mapping) or not isinstance(listed, Iterable):
+    if is_pandas(listed) or isinstance(listed, Mapping) or not isinstance(listed, Iterable):
         raise ValueError(f"{name} is {labels!r:.60}. Give a list or a set of labels.")
     listed = list(listed)
     # Where the labels are 0, 1, 2 and so on, a mask would pass for the first two of them.
@@ -100,9 +112,24 @@ def label_list(name: str, labels: Any, n_units: int) -> list[Any]:
     return listed
 
 
+def _are_flags(labelled: Any, problem: Problem) -> bool:
+    """Whether a dict or a Series says yes or no to its keys. Otherwise a Series lists labels."""
+    values = [value for _, value in labelled.items()]
+    if not all(isinstance(value, _NUMBERS) and value in (0, 1) for value in values):
+        return False
+    if isinstance(labelled, Mapping) or (values and _are_booleans(values)):
+        return True
+    return bool(values) and (
+        _is_mask(values, problem.n_units) or not set(values) <= set(problem.unit_labels)
+    )
+
+
+def _are_booleans(values: list[Any]) -> bool:
+    return all(isinstance(value, bool | np.bool_) for value in values)
+
+
 def _is_mask(values: list[Any], n_units: int) -> bool:
     if len(values) == n_units > 2:
-        numbers = int | float | np.number | np.bool_
-        return all(isinstance(value, numbers) and value in (0, 1) for value in values)
+        return all(isinstance(value, _NUMBERS) and value in (0, 1) for value in values)
     may_be_labels = len(values) <= 2 and len(values) != n_units
-    return not may_be_labels and all(isinstance(value, bool | np.bool_) for value in values)
+    return not may_be_labels and _are_booleans(values)

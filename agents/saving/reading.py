@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from agents.naming import problem_with_names
 from agents.saving import archive, version_1
 from agents.saving.state import restore
 from agents.saving.values import decode
@@ -28,6 +29,7 @@ def load(path: str | os.PathLike[str], *, kind: Any = None, **own: Any) -> Any:
         name, needed = str(document["class"]), set(map(str, document["own"]))
         arguments = {key: decode(value, arrays) for key, value in document["arguments"].items()}
         state = {key: decode(value, arrays) for key, value in document["state"].items()}
+        failures, names = (decode(document.get(k), arrays) for k in ("failures", "context_names"))
         if document["version"] == 1:
             arguments, state = version_1.upgrade(name, arguments, state)
         is_built_in = document["version"] == 1 or document["built_in"]
@@ -45,7 +47,12 @@ def load(path: str | os.PathLike[str], *, kind: Any = None, **own: Any) -> Any:
         raise ValueError(f"The {key} in {file} was your own, not {own[key]!r}. Give that again.")
     try:
         arguments |= own
-        agent = cls(problem_of(arguments.pop("problem")), **arguments)
+        problem = problem_with_names(problem_of(arguments.pop("problem")), names)
+        if names not in (None, problem.context_names):
+            raise ValueError(f"its context_names were {names!r:.100}")
+        agent = cls(problem, **arguments)
+        if failures is not None:  # first, since they decide which question the state is about
+            agent._restore_failures(failures)
         restore(agent, state)
     except _MALFORMED + _EXCESSIVE as error:
         if given := [*own, *([] if is_built_in else ["kind"])]:

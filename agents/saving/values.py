@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from combgym import families, identification, rewards, structures
-from combgym.checks import is_labelled
+from combgym.checks import counts_from_zero, is_labelled, is_pandas
 from combgym.problem import Problem
 
 _CLASSES = {
@@ -36,6 +36,9 @@ def encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return {"tuple": encode(list(value), arrays)}
     if isinstance(value, frozenset):
         return {"frozenset": encode(list(value), arrays)}
+    if is_pandas(value):  # a dict would lose which axis is which, and whether it names anything
+        axes = [None if counts_from_zero(axis) else axis.tolist() for axis in value.axes]
+        return {"pandas": encode([value.to_numpy(), *axes], arrays)}
     if is_labelled(value):
         return {"dict": encode([list(pair) for pair in value.items()], arrays)}
     if type(value) is Problem:
@@ -60,6 +63,12 @@ def decode(value: Any, arrays: list[np.ndarray]) -> Any:
     content = decode(content, arrays)
     if kind == "array":
         return arrays[content]
+    if kind == "pandas":
+        import pandas as pd  # slow to import, and seldom needed
+
+        values, *axes = content
+        axes = [axis and pd.Index(axis, name="label", tupleize_cols=False) for axis in axes]
+        return (pd.Series if len(axes) == 1 else pd.DataFrame)(values, *axes)
     if kind == "Problem":
         if content["structure"].n != len(content["unit_labels"]):
             raise ValueError("the labels do not fit the structure")
@@ -70,6 +79,7 @@ def decode(value: Any, arrays: list[np.ndarray]) -> Any:
 
 
 def _definition(problem: Problem) -> dict[str, Any]:
+    optional = ("context_shape", "feature_names", "context_names")
     units = problem.units
     lists = None if units.single else np.split(units.arms, units.starts[1:-1])
     return {
@@ -82,4 +92,4 @@ def _definition(problem: Problem) -> dict[str, Any]:
         "arm_labels": None if problem.arm_labels is problem.unit_labels else problem.arm_labels,
         "features": problem.features,
         "positions": problem.positions,
-    } | ({} if problem.context_shape is None else {"context_shape": problem.context_shape})
+    } | {name: value for name in optional if (value := getattr(problem, name)) is not None}

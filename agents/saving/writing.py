@@ -1,5 +1,6 @@
 """Saving an agent. What is code and not data is left for `load` to be given."""
 
+import contextlib
 import inspect
 import os
 import pickle
@@ -38,6 +39,10 @@ def save(agent: Any, path: str | os.PathLike[str]) -> None:
         rehearse_loading(agent, options, state, "be saved")
     header = {"class": cls.__name__, "built_in": is_ours(cls)}
     document = header | {"arguments": arguments, "own": own, "state": stored}
+    document["failures"] = encode(state_of(agent._failures), arrays)
+    if "problem" in own:  # the one that `load` is given may lack the names that a context brought
+        with contextlib.suppress(NotData):
+            document["context_names"] = encode(agent.problem.context_names, arrays)
     archive.write(Path(path).expanduser(), document, arrays)
 
 
