@@ -51,6 +51,7 @@ def parse_options(
             raise ValueError(f"The option {name!r} is given twice. Keep one.")
         annotation = getattr((parameters or {}).get(name), "annotation", None)
         is_name = name in _NAMES or annotation in (str, str | None)
+        is_name |= name == "tab" and not text.startswith("[")
         is_unset = annotation == str | None and text == "none"
         options[name] = text if is_name and not is_unset else parse_value(text)
     return options

@@ -12,16 +12,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from combgym.checks import one_of, real
-from combgym.io.edge_lists import lacks_header, read_edge_list
+from combgym.io.edge_lists import read_edge_list
+from combgym.io.ends import has_fractions, lacks_header
 from combgym.io.files import SAMPLE, read_bytes, read_text
+from combgym.io.headings import is_identifier, is_measure, words
 from combgym.io.labels import numbered
 from combgym.io.matrix_market import read_matrix
 from combgym.io.network import Network
 from combgym.io.numerals import MISSING, is_number
-from combgym.io.rows import key
-from combgym.io.table import BY_POSITION, TOTALS, Table, read_table
+from combgym.io.table import BY_POSITION, Table, read_table, refuse_tab
+from combgym.io.tabs import Tabs
+from combgym.io.totals import without_totals
 
 _ROLES = ("unit", "target", "value")
+_PEOPLE = {"user", "users", "userid", "customer", "viewer", "visitor", "reader", "rater"}
 _log = logging.getLogger("combgym")
 
 
@@ -69,41 +73,46 @@ def pairs_of_table(
     value: str | float | None,
     layout: str | None,
     decimal: str | None,
+    tab: Tabs = None,
+    transpose: bool = False,
 ) -> Pairs:
     """From a row for each edge, or from a matrix in which 0 or an empty cell is no edge."""
-    if (entries := _matrix_market(data)) is not None:
-        return _from_rows(entries, unit or "row", target or "column", value)
+    if (entries := _matrix_market(data, tab)) is not None:
+        return _from_rows(entries, unit or "row", target or "column", value, transpose)
     given = (unit, target, value)
     names = [role if name is None else name for role, name in zip(_ROLES, given, strict=True)]
-    table = read_table(data, [name for name in names if isinstance(name, str)], decimal=decimal)
+    expect = [name for name in names if isinstance(name, str)]
+    table = read_table(data, expect, decimal=decimal, tab=tab, tab_column=False)
     named = given != (None, None, None)
     if layout is None:
         layout = "rows" if named else _layout(table)
     if one_of("layout", layout, ("matrix", "rows")) == "rows":
-        return _from_rows(table, unit, target, value)
+        return _from_rows(table, unit, target, value, transpose)
     if named:
         raise ValueError("unit, target and value do not apply to a matrix. Leave them out.")
-    return _from_matrix(table)
+    pairs = _from_matrix(table)
+    return pairs.transposed() if transpose else pairs
 
 
-def network_of_matrix(data: Any, decimal: str | None) -> Network:
+def network_of_matrix(data: Any, decimal: str | None, tab: Tabs = None) -> Network:
     """An edge from a row to a column for each cell that holds a number, even 0."""
-    if (entries := _matrix_market(data)) is not None:
+    if (entries := _matrix_market(data, tab)) is not None:
         return read_edge_list(dict(zip(entries.header, entries.columns, strict=True)), (0, 1), None)
-    table = read_table(data, decimal=decimal)
+    table = read_table(data, decimal=decimal, tab=tab, tab_column=False)
     pairs = _from_matrix(table, keep_zeros=True)
     tails, heads = np.array(pairs.labels, dtype=object).T
     edges = {"source": tails, "target": heads, "weight": pairs.values}
     return replace(read_edge_list(edges, None, None), name=table.name)
 
 
-def _matrix_market(data: Any) -> Table | None:
+def _matrix_market(data: Any, tab: Tabs) -> Table | None:
     """The entries of a MatrixMarket file, if `data` is one."""
     if not isinstance(data, str | os.PathLike):
         return None
     path = Path(os.path.expanduser(data))
     if b"%matrixmarket" not in read_bytes(path)[:60].replace(b"\0", b"").lower():
         return None
+    refuse_tab(path, tab)
     return read_matrix(path, read_text(path))[0]
 
 
@@ -143,7 +152,7 @@ def _is_bare(table: Table) -> bool:
     return table.columns[0].dtype != object and not table.header[0].startswith("Unnamed")
 
 
-def _from_rows(table: Table, unit: Any, target: Any, value: Any) -> Pairs:
+def _from_rows(table: Table, unit: Any, target: Any, value: Any, transpose: bool) -> Pairs:
     if table.has_numbers_for_header():
         table = table.without_header()
     constant = isinstance(value, numbers.Real)
@@ -163,15 +172,17 @@ def _from_rows(table: Table, unit: Any, target: Any, value: Any) -> Pairs:
             f"{table.name} has {found}. Say which to use by setting {options}"
             f"{'; value may also be one number for all' * ('value' in open_roles)}."
         )
+    if "value" in open_roles:  # it is the last, unless another alone holds quantities
+        quantities = [column for column in free if _is_quantity(table, column)]
+        free.sort(key=lambda column: quantities == [column])
     chosen = {role: free.pop(0) if column is None else column for role, column in columns.items()}
     if len(set(chosen.values())) < len(chosen):
         raise ValueError("Two of unit, target and value are the same column. Name all three.")
     ends = (chosen["unit"], chosen["target"])
-    is_guess = len(open_roles) == len(chosen)
     stated = [given[role] for role in given if role not in open_roles]
-    remedy = "name them with unit and target" if is_guess else None
-    if table.by_position(*stated) and lacks_header(table, remedy, ends):
+    if table.by_position(*stated) and lacks_header(table, "unit and target", ends):
         table = table.without_header()
+    _check_roles(table, {role: chosen[role] for role in open_roles}, transpose)
     if (table.header_row and open_roles) or not any(table.header):
         roles = "; ".join(f"{role} {table.title(column)}" for role, column in chosen.items())
         header = "" if table.header_row else "no header; "
@@ -181,7 +192,28 @@ def _from_rows(table: Table, unit: Any, target: Any, value: Any) -> Pairs:
     values = (
         np.full(len(table), real("value", value)) if constant else table.numbers(chosen["value"])
     )
-    return Pairs(left, right, np.column_stack([tails, heads]), values, table.where)
+    pairs = Pairs(left, right, np.column_stack([tails, heads]), values, table.where)
+    return pairs.transposed() if transpose else pairs
+
+
+def _is_quantity(table: Table, column: int) -> bool:
+    return is_measure(table.header[column]) or has_fractions(table, column)
+
+
+def _check_roles(table: Table, placed: dict[str, int], transpose: bool) -> None:
+    """Refuse a column that got its role by position, if its heading speaks against that."""
+    people = [r for r, c in placed.items() if _PEOPLE.intersection(words(table.header[c]))]
+    if {"unit", "target"} <= set(placed) and people == ["target" if transpose else "unit"]:
+        raise ValueError(
+            f"In {table.name}, the column {table.title(placed[people[0]])!r} would hold the units "
+            "to choose from, but people are usually the targets. Set unit and target to their "
+            "columns."
+        )
+    if "value" in placed and is_identifier(table.header[placed["value"]]):
+        raise ValueError(
+            f"In {table.name}, the column {table.title(placed['value'])!r} seems to be an id or a "
+            "code. Set value to the column of values, or to one number for all."
+        )
 
 
 def _from_matrix(table: Table, keep_zeros: bool = False) -> Pairs:
@@ -201,6 +233,18 @@ def _from_matrix(table: Table, keep_zeros: bool = False) -> Pairs:
     if keep_zeros:  # in a matrix of costs, inf is the usual way to forbid a pair
         table = table.without_infinities(columns)
     values = table.matrix(columns, missing=True) if columns else np.zeros((0, 0))
+    # Costs may happen to add up, and an array has no headings to tell by.
+    if values.size and right != list(map(str, range(len(right)))):
+        remedy = "give a row for each edge"
+        kept = without_totals(table.name, "column", right, values, remedy)
+        values, right, columns = (
+            values[:, kept],
+            [right[i] for i in kept],
+            [columns[i] for i in kept],
+        )
+        kept = without_totals(table.name, "row", left, values.T, remedy)
+        values, left = values[kept], [left[i] for i in kept]
+        table = table.select(np.isin(np.arange(len(table)), kept))
     present = ~np.isnan(values) & (keep_zeros | (values != 0))
     ends = np.argwhere(present)
     if not len(ends):
@@ -222,5 +266,3 @@ def _check_names(table: Table, kind: str, names: Iterable[str]) -> None:
         if not name or times > 1:
             fault = f"{times} {kind}s named {name!r}" if name else f"a {kind} without a name"
             raise ValueError(f"{table.name} has {fault}. Give each {kind} a name of its own.")
-    if counts and key(last := next(reversed(counts))) in TOTALS:
-        raise ValueError(f"{table.name} ends in the {kind} {last!r}. Delete the totals.")

@@ -26,13 +26,14 @@ from combgym.io.matrix_market import BANNER, read_matrix_market
 from combgym.io.network import Network
 from combgym.io.preambles import as_stated, leading_comments
 from combgym.io.rows import is_text_file, key
-from combgym.io.table import Table, check_decimal
+from combgym.io.table import Table, check_decimal, refuse_tab
+from combgym.io.tabs import Tabs
 from combgym.io.tntp import read_tntp
 
 GRAPH_FORMATS = (".gml", ".graphml", ".xml")
 
 # The first row that NetworkX's write_edgelist writes: two nodes and a dict.
-_WITH_DICT = re.compile(r"\s*+[^\r\n{]*?([ ,;\t])\{(?:\}|['\"][^\r\n]*\})[ \t]*(?:[\r\n]|$)")
+_WITH_DICT = re.compile(r"\s*+[^\r\n{]*?([ ,;\t])\{(?:\}|['\"][^\r\n]*\})[ \t]*(?:[#\r\n]|$)")
 _DEGREES = re.compile(r"epsg:+(4326|4269|4258)\b|longlat|crs84|^wgs ?84$", re.IGNORECASE)
 _log = logging.getLogger("combgym")
 
@@ -44,15 +45,17 @@ def read_graph(
     ends: Sequence[str | int] | None = None,
     decimal: str | None = None,
     one_way: bool = False,
+    tab: Tabs = None,
 ) -> Network:
     """Read a NetworkX graph, a graph's file, a table of edges, or a topohub name.
 
     `directed=True` turns an undirected edge into two, and `False` merges opposite edges. Without
     `directed`, a table that does not say which it is counts as directed if it lists some pair
-    both ways, or if `one_way` is true. `ends` names its two columns of nodes, and `decimal` its
-    decimal mark. How a file was understood is logged to "combgym", at the level INFO.
+    both ways, or if `one_way` is true. `ends` names its two columns of nodes, `decimal` its
+    decimal mark, and `tab` a workbook's tabs, as for `read_table`. How a file was understood is
+    logged to "combgym", at the level INFO.
     """
-    return load_graph(graph, directed, ends, decimal, one_way=one_way)
+    return load_graph(graph, directed, ends, decimal, one_way=one_way, tab=tab)
 
 
 def load_graph(
@@ -62,18 +65,25 @@ def load_graph(
     decimal: str | None,
     weight: Any = None,
     one_way: bool = False,
+    tab: Tabs = None,
 ) -> Network:
     """`read_graph`, whose line in the log also names the column that `weight` stands for."""
     if directed not in (None, True, False):
         raise ValueError(f"directed is {directed!r:.60}. Give True or False.")
     check_decimal(decimal)
+    if not isinstance(graph, str | os.PathLike):
+        refuse_tab("the graph", tab)
+    elif is_text_file(Path(graph)):
+        refuse_tab(graph, tab)
     is_file = False
     if hasattr(graph, "is_multigraph"):
         network = _from_networkx(graph, "The graph", use_labels=False)
     elif isinstance(graph, str | os.PathLike):
         path = Path(os.path.expanduser(graph))
         is_file = bool(path.suffix) or (os.path.exists(path) and not os.path.isdir(path))
-        network = _from_file(path, ends, decimal) if is_file else _from_topohub(path.as_posix())
+        network = (
+            _from_file(path, ends, decimal, tab) if is_file else _from_topohub(path.as_posix())
+        )
     else:
         network = read_edge_list(graph, ends, decimal)
     if not len(network.ends):
@@ -115,13 +125,15 @@ def _built_in() -> dict[str, Path]:
     return {path.relative_to(folder).as_posix().removesuffix(".json"): path for path in paths}
 
 
-def _from_file(path: Path, ends: Sequence[str | int] | None, decimal: str | None) -> Network:
+def _from_file(
+    path: Path, ends: Sequence[str | int] | None, decimal: str | None, tab: Tabs
+) -> Network:
     if suffix(path) == ".tntp":
         return read_tntp(path)
     if suffix(path) in GRAPH_FORMATS:
         return _from_networkx(read_markup(path), str(path), use_labels=True)
     if not is_text_file(path):
-        return read_edge_list(path, ends, decimal)
+        return read_edge_list(path, ends, decimal, tab=tab)
     text = read_text(path)
     if BANNER.match(text):
         return read_matrix_market(path, text)
@@ -138,6 +150,7 @@ def _from_dicts(path: Path, text: str, separator: str) -> Network:
     import networkx as nx
 
     lines = [line for line in map(str.strip, text.splitlines()) if line and line[:2] != "# "]
+    lines = [re.sub(r"(?<=\})\s*#[^}]*$", "", line) for line in lines]
     delimiter = None if separator == " " else separator
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -205,7 +218,8 @@ def _from_networkx(graph: Any, name: str, use_labels: bool) -> Network:
         directed=graph.is_directed(),
         attributes=_Attributes(name, [str(k) for k in header], columns, rows, edges=labels),
         records=rows.repeat(2).reshape(-1, 2),
-        usual_weight=usual[0] if usual else None,
+        usual_weight=usual[0] if len(usual) == 1 else None,
+        weight_doubt=f"it could be {' or '.join(map(repr, usual))}" if len(usual) > 1 else "",
         positions=positions,
         geographic=geographic,
         sides=np.array(sides, dtype=bool) if all(side in (0, 1) for side in sides) else None,

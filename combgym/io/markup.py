@@ -1,10 +1,12 @@
 """GML and GraphML, as other programs write them, through NetworkX's parsers."""
 
+import io
 import itertools
 import re
 import warnings
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from combgym.io.files import read_bytes, read_text, reason, suffix
 
@@ -15,7 +17,7 @@ _GML_NUMBER = re.compile(
     r"|(?P<absent>[+-]?(?:nan|inf|infinity))(?=\s*\]|\s+[a-z]))",
     re.IGNORECASE,
 )
-_NAMESPACE = b'<graphml xmlns="http://graphml.graphdrawing.org/xmlns"'
+_NAMESPACE = "{http://graphml.graphdrawing.org/xmlns}"  # the only one that NetworkX reads
 
 
 def read_markup(path: Path) -> Any:
@@ -45,7 +47,14 @@ def _gml(text: str) -> Any:
 def _graphml(content: bytes) -> Any:
     import networkx as nx
 
-    content = re.sub(rb"<graphml\b(?![^>]*\sxmlns\s*=)", _NAMESPACE, content, count=1)
+    _, root = next(ElementTree.iterparse(io.BytesIO(content), ["start"]))
+    if not root.tag.startswith(_NAMESPACE):
+        root = ElementTree.fromstring(content)
+        own = root.tag[: root.tag.find("}") + 1]
+        for element in root.iter():  # those of extensions, such as yEd's, keep their namespace
+            if element.tag.startswith(own) and "}" not in (name := element.tag[len(own) :]):
+                element.tag = _NAMESPACE + name
+        content = ElementTree.tostring(root)
     keys = itertools.count()  # NetworkX would merge parallel edges that share an id
     with warnings.catch_warnings(action="ignore"):
         return nx.parse_graphml(content, edge_key_type=lambda _: next(keys), force_multigraph=True)

@@ -1,6 +1,7 @@
 """A graph as the readers deliver it: named nodes, edges in order, and their attributes."""
 
 import numbers
+import re
 import unicodedata
 from collections import defaultdict, deque
 from collections.abc import Hashable
@@ -11,6 +12,7 @@ import numpy as np
 
 from combgym.checks import nearest, real
 from combgym.io.files import SAMPLE
+from combgym.io.headings import is_identifier, is_measure
 from combgym.io.labels import numbered
 from combgym.io.numerals import is_number
 from combgym.io.table import Table
@@ -43,6 +45,7 @@ class Network:
     states_direction: bool = False  # such a list says that it is directed
     two_sided: bool = False  # such a list says that each column numbers its own nodes
     guesses: tuple[str, ...] = field(default=(), repr=False)  # how such a list was understood
+    weight_doubt: str = field(default="", repr=False, kw_only=True)  # why none stands in for it
 
     @property
     def edges(self) -> list[tuple[Hashable, Hashable]]:
@@ -91,6 +94,11 @@ class Network:
         if (column := self.weight_column(weight)) is not None:
             values = self.attributes.without_infinities([column]).numbers(column, missing=True)
             return (values[self.records] / 2).sum(axis=1)
+        if weight == "weight" and self.weight_doubt:
+            raise ValueError(
+                f"The edges of {self.name} have no 'weight', and {self.weight_doubt}. "
+                "Set weight to the one that you mean, or set weight=1 for all."
+            )
         if weight in ("weight", "coordinates") and self.positions is not None:
             return _lengths(self.positions[self.ends], self.geographic)
         known = [name for name in self.attributes.header if name]
@@ -178,6 +186,9 @@ def network_of_table(table: Table, tail: int, head: int) -> Network:
         places=tuple(map(table.place, others)),
     )
     numeric = [i for i in range(len(others)) if any(map(is_number, attributes.text(i)[:SAMPLE]))]
+    measures = [i for i in numeric if not _identifies(table, others[i])]
+    titles = " or ".join(repr(attributes.header[i]) for i in (measures or numeric)[:15])
+    doubt = f"it could be {titles}" if measures else f"{titles} seems to be an id or a code"
     return Network(
         name=table.name,
         nodes=nodes,
@@ -185,9 +196,24 @@ def network_of_table(table: Table, tail: int, head: int) -> Network:
         directed=True,
         attributes=attributes,
         records=np.arange(len(table)).repeat(2).reshape(-1, 2),
-        usual_weight=numeric[0] if len(numeric) == 1 else None,
+        usual_weight=measures[0] if len(measures) == 1 else None,
         listed=True,
+        weight_doubt=doubt if numeric else "",
     )
+
+
+def _identifies(table: Table, column: int) -> bool:
+    """Whether a column's numbers are names: by its heading, by zeros in front, or by counting."""
+    heading, cells = table.header[column], table.text(column)
+    if is_measure(heading):
+        return False
+    if is_identifier(heading) or any(re.fullmatch(r"0\d+", cell) for cell in cells[:SAMPLE]):
+        return True
+    # Few weights may well be 1, 2, 3, above all under a short heading such as w, or under none.
+    fewest = 4 if len(heading) > 1 else 10
+    if len(cells) < fewest or not (cells[0].isdecimal() and len(cells[0]) < 19):
+        return False
+    return all(cell == str(i) for i, cell in enumerate(cells, int(cells[0])))
 
 
 def check_node_count(name: str, n_nodes: int, n_edges: int) -> None:

@@ -5,7 +5,6 @@ import io
 import re
 import statistics
 import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -16,6 +15,7 @@ from combgym.io.numerals import is_number
 from combgym.io.workbooks import Row
 
 _COMMENT = re.compile(r"[#%]+(\s|$)|```")
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _FAMILIAR = re.compile(r"[#%](source|from\w*|src|tail|u|node\w*|unit)", re.IGNORECASE)  # a heading
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".npy", ".npz", ".pkl", ".zip"}
 
@@ -49,13 +49,9 @@ def check_format(path: Path) -> None:
 
 def split_text(path: Path, text: str, expected: set[str], separator: str | None) -> Grid:
     text = unicodedata.normalize("NFC", text).replace("\0", "")
-    if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE):
+    if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() :]
-    if separator is None and re.search(r"(?m)^\w++::\w++::", text[:1000]):  # as in MovieLens
-        separator = "::"
-    if separator is None:
-        candidates = "\t;,|" if suffix(path) in (".csv", ".tsv") else "\t;,| "
-        separator = max(candidates, key=lambda mark: _fit(text[:1_000_000], mark, expected))
+    separator = separator or find_separator(path, text, expected)
     check_cells(path, text.count(separator) + max(text.count("\n"), text.count("\r")))
     if separator == " ":
         text = _with_hashtags(path, text)
@@ -68,6 +64,15 @@ def split_text(path: Path, text: str, expected: set[str], separator: str | None)
             "Look for a stray quotation mark."
         ) from None
     return Grid(rows, separator)
+
+
+def find_separator(path: Path, text: str, expected: set[str]) -> str:
+    if declared := _DECLARED.match(text):
+        return declared[1]
+    if re.search(r"(?m)^\w++::\w++::", text[:1000]):  # as in MovieLens
+        return "::"
+    candidates = "\t;,|" if suffix(path) in (".csv", ".tsv") else "\t;,| "
+    return max(candidates, key=lambda mark: _fit(text[:1_000_000], mark, expected))
 
 
 def find_header(rows: list[Row], expected: set[str]) -> int:
@@ -140,8 +145,8 @@ def _fit(text: str, separator: str, expected: set[str]) -> tuple[int, float]:
 def _with_hashtags(path: Path, text: str) -> str:
     """Spaced text in which a row that starts with a name such as #tea is no longer a comment.
 
-    It is a name if such names occur in other columns too. Otherwise a comment that has the shape
-    of a row stays a comment, with a warning.
+    It is a name if such names occur in other columns too. Otherwise it is a comment, unless it
+    fits among the rows and what follows the # is no known name: that could be either.
     """
     if not re.search(r"(?m)^[ \t]*[#%]\w", text):
         return text
@@ -149,7 +154,8 @@ def _with_hashtags(path: Path, text: str) -> str:
     plain = [line.split() for line in lines if line and line[0] not in "#%"]
     width = statistics.mode([len(cells) for cells in plain] or [0])
     has_tags = any(re.match(r"[#%]\w", cell) for cells in plain for cell in cells[1:width])
-    left_out, below_data = [], False
+    known, below_data = {cell for cells in plain for cell in cells}, False
+    shapes = {tuple(map(is_number, cells)) for cells in plain[:SAMPLE]}
     for i, line in enumerate(lines):
         cells = line.split()
         if len(cells) == width and re.fullmatch(r"[#%]\w(.*[^:])?", cells[0] if cells else ""):
@@ -157,14 +163,18 @@ def _with_hashtags(path: Path, text: str) -> str:
                 continue
             if has_tags:
                 lines[i] = '"{}"'.format(cells[0].replace('"', '""')) + line[len(cells[0]) :]
-            else:
-                left_out.append(i)
+            elif _could_be_data(cells, known, shapes):
+                raise ValueError(
+                    f"{path}, row {i + 1} is {line!r:.60}, which could be a comment or data. Put "
+                    f"a space after the {line[0]} of a comment, or quotation marks around a name."
+                )
         below_data |= line[:1] not in "#%"
-    if left_out:
-        warnings.warn(
-            f"{path}, row {left_out[0] + 1} is {lines[left_out[0]]!r:.60}, and was taken for a "
-            f"comment ({len(left_out):,} such in all). If it is data, put its first cell in "
-            "quotation marks.",
-            stacklevel=2,
-        )
     return "\n".join(lines)
+
+
+def _could_be_data(cells: list[str], known: set[str], shapes: set[tuple[bool, ...]]) -> bool:
+    """Whether a row that starts with # is neither prose nor a row that was commented out."""
+    shape = tuple(map(is_number, cells))
+    if cells[0][1:] in known or is_number(cells[0][1:]) or shape not in shapes:
+        return False
+    return any(shape) or not known.isdisjoint(cells[1:])

@@ -14,6 +14,8 @@ import numpy as np
 
 from combgym.checks import nearest, one_of, real
 from combgym.io.files import SAMPLE, check_cells, read_text
+from combgym.io.headings import is_total
+from combgym.io.instruments import refuse_sections
 from combgym.io.numerals import INFINITE, is_number, parse_numbers
 from combgym.io.rows import (
     Grid,
@@ -27,7 +29,6 @@ from combgym.io.rows import (
 from combgym.io.tabs import Tabs, read_tabs, starts_with_data
 from combgym.io.workbooks import Row
 
-TOTALS = frozenset({"total", "totals", "total:", "grandtotal", "sum"})
 BY_POSITION = "Name its columns by position, as 'column 1', 'column 2' and so on"
 _POSITION = re.compile(r"column([0-9]{1,9})")
 _ERROR = re.compile(r"#(N/A|NV|(DIV/0|VALUE|WERT|REF|BEZUG|NUM|NULL|SPILL|CALC)!|NAME\?)|Err:\d+")
@@ -186,7 +187,22 @@ class Table:
             )
         for cell in np.flatnonzero((values < low) | (values > high) | np.isinf(values))[:1]:
             real(where(cell), values[cell], low, high)
+        for column in range(len(columns)) if self.percentages else ():
+            self._refuse_percentages(values[column * len(self) :][: len(self)], high)
         return values.reshape(len(columns), len(self)).T
+
+    def _refuse_percentages(self, values: np.ndarray, high: float) -> None:
+        """A workbook holds 62% as 0.62, which is wrong beside a plain 58, or on a scale of 100."""
+        cells = zip(self.rows.tolist(), values.tolist(), strict=True)
+        shown = np.array([cell in self.percentages for cell in cells], bool)
+        if not (2 < high < math.inf or (values[~shown] > 2).any()):
+            return
+        # A whole number may only happen to equal a percentage in another column of its row.
+        for row in np.flatnonzero(shown & (values % 1 > 0))[:1]:
+            raise ValueError(
+                f"{self.where(row)} shows {100 * values[row]:g}%, which the workbook holds as "
+                f"{values[row]:g}. Format the column as a number, and type the one that you mean."
+            )
 
     def select(self, keep: np.ndarray) -> "Table":
         """The rows where the mask `keep` is true."""
@@ -284,7 +300,7 @@ def read_grids(path: Path, expected: set[str], separator: str | None, tab: Tabs)
 def table_of_grids(path: Path, grids: dict[str, Grid], expected: set[str]) -> Table:
     """One table from the tabs. Columns are matched by heading, and are empty in a tab without."""
     if len(grids) == 1:
-        return _table_of_rows(str(path), *grids.values(), expected)
+        return _table_of_rows(str(path), next(iter(grids.values())), expected)
     tables = [_table_of_rows(f"{path}, tab {n!r}", grid, expected) for n, grid in grids.items()]
     first = tables[0]
     headings = [_headings(table) for table in tables]
@@ -336,6 +352,9 @@ def _table_of_rows(path: str, grid: Grid, expected: set[str]) -> Table:
     # In text, a row longer than the header means a wrong separator. In a workbook it is normal.
     width = len(header) if separator else max(len(cells) for _, cells in rows[start:])
     check_cells(path, width * len(body))
+    too_long = next((number for number, cells in body if any(cells[width:])), None)
+    if too_long or expected:
+        refuse_sections(path, rows, start, too_long)
     flat: list[str] = []
     for number, cells in body:
         if len(cells) != width:
@@ -346,7 +365,7 @@ def _table_of_rows(path: str, grid: Grid, expected: set[str]) -> Table:
                 )
             cells = (cells + ("",) * width)[:width]
         flat += cells
-    if body and key(label := next(filter(None, body[-1][1]))) in TOTALS:
+    if body and is_total(label := next(filter(None, body[-1][1]))):
         raise ValueError(
             f"{path}, row {body[-1][0]} is {label!r}, which looks like a row of totals. "
             "Delete it, or move it up if it is data."

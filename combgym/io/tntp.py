@@ -1,7 +1,6 @@
 """Road networks in the format of Transportation Networks for Research."""
 
 import re
-import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,11 +40,11 @@ def read_tntp(path: Path) -> Network:
     first = _metadata(text, "FIRST THRU NODE")
     if first is None and links.exists():
         first = _metadata(read_text(links), "FIRST THRU NODE")
-    if first is None:
-        warnings.warn(
-            f"{path} does not say which nodes are zones, so routes may pass through any node. "
-            "Keep the _net file, with its <FIRST THRU NODE>, in the same folder.",
-            stacklevel=2,
+    if first is None and (is_flow or _metadata(text, "NUMBER OF ZONES")):
+        remedy = "Add" if links.exists() else f"Put {links.name} in its folder, or add"
+        raise ValueError(
+            f"{path} does not say which nodes are zones, which routes may not pass through. "
+            f"{remedy} a first line such as '<FIRST THRU NODE> 1', which says that none are."
         )
     zones = {str(number) for number in range(min(first or 0, 2 * len(rows) + 1))}
     return replace(

@@ -183,6 +183,7 @@ def test_a_header_is_believed(write, text, nodes, edges, directed):
         (BANNER + "999999999999 2 1\n1 2 1\n", "the limit"),
         ("4 9\n0 1 0.5\n1 2 0.5\n", "seems to count 4 nodes and 9 edges"),
         ("length,B,A\n4.5,2,1\n4,3,2\n", "'length' seems to be a weight. Set ends"),
+        ("a b 1\n#tea c 1\nb c 1\n", "row 2 is '#tea c 1', which could be a comment or data"),
         ("e1 a b\ne2 b c\ne3 c a\n", "Set ends to 'column 2,column 3'"),
         ("a b {'weight': open('x')}\n", "not a valid NetworkX edge list"),
     ],
@@ -197,7 +198,6 @@ def test_a_file_that_contradicts_itself_is_refused(write, text, message):
     [
         ("# Nodes: 3 Edges: 5\n0 1\n1 2\n", "states 5 edges but has 2"),
         ("% sym unweighted\n% 5 3 3\n1 2\n2 3\n", "states 5 edges but has 2"),
-        ("a b 1\n#tea c 1\nb c 1\n", "row 2 is '#tea c 1', and was taken for a comment"),
     ],
 )
 def test_rows_that_may_be_lost_give_a_warning(write, text, message):

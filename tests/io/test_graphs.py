@@ -120,8 +120,9 @@ def test_a_node_is_found_as_a_number_or_as_text(read):
 
 def test_tntp_links_and_flows(read):
     flows = "From \tTo \tVolume \tCost \n1 \t3 \t70.5 \t1.75 \n3 \t2 \t9 \t0.5 \n"
-    with pytest.warns(UserWarning, match="which nodes are zones"):
+    with pytest.raises(ValueError, match=r"which nodes are zones.*Put Town_net.tntp in"):
         read(flows, name="Town_flow.tntp")
+    assert not read(f"<FIRST THRU NODE> 1\n{flows}", name="Town_flow.tntp").zones
     for text, name, weights in ((TNTP, "net", [1.5, 0]), (flows, "flow", [1.75, 0.5])):
         network = read(text, name=f"Town_{name}.tntp")
         assert (network.directed, network.weights().tolist()) == (True, weights)
@@ -162,3 +163,126 @@ def test_a_graph_without_weights_takes_one_number():
     assert network.weights(2).tolist() == [2, 2, 2]
     with pytest.raises(ValueError, match="Set weight=1 for all"):
         network.weights()
+
+
+@pytest.mark.parametrize(
+    ("text", "edge", "weight"),
+    [
+        ("km,start,end\n12,1,2\n7,2,3\n30,1,3\n7,3,4\n", ("1", "2"), 12),
+        ("road,city A,city B,km\nA6,Paris,Lyon,465\nA7,Lyon,Nice,470\n", ("Paris", "Lyon"), 465),
+        ("toStop,fromStop,minutes\nb,a,4\nc,b,5\n", ("a", "b"), 4),
+        (",from_node,to_node,w\n0,a,b,4\n1,b,c,5\n", ("a", "b"), None),
+        ("Dauer,von,nach\n12,1,2\n7,2,3\n", ("1", "2"), 12),
+        ("start end\na b\nb c\n", ("a", "b"), None),
+        ("worker,job,start,end\nann,x,9,12\nbob,y,12,15\n", ("ann", "x"), None),
+        ("worker,job,note,score\nann,x,new,3\nbob,y,old,4\n", ("ann", "x"), 3),
+        ("source,target,link_id,km\na,b,1,9\nb,c,2,8\n", ("a", "b"), 9),
+        ("source,target,cost per link\na,b,1\nb,c,2\nc,d,3\nd,e,4\n", ("a", "b"), 1),
+        ("0,1,1\n0,2,2\n0,3,1\n", ("0", "1"), 1),
+        ("a,b,1\nb,c,2\nc,d,3\nd,e,4\n", ("a", "b"), 1),
+    ],
+)
+def test_ends_and_weights_that_are_plain(read, text, edge, weight):
+    network = read(text)
+    assert network.edges[0] == edge
+    assert weight is None or network.weights()[0] == weight
+
+
+@pytest.mark.parametrize(
+    ("text", "ends", "edge"),
+    [
+        ("Strecke,P,Q\n12,1,2\n7,2,3\n30,1,3\n7,3,4\n", "P,Q", ("1", "2")),
+        ("12 1 2\n7 2 3\n30 1 3\n7 3 4\n", "column 2,column 3", ("1", "2")),
+        ("1.5 1 2\n1.5 2 3\n", "column 2,column 3", ("1", "2")),
+        ("A6,Paris,Lyon,465\nA7,Lyon,Nice,470\nA6,Paris,Nice,930\n", "column 2,column 3", None),
+        ("via,here,there,km\nA6,Paris,Lyon,465\nA6,Metz,Nice,9\n", "here,there", ("Paris", "Lyon")),
+        ("here,Weg,there\nParis,465,Lyon\nLyon,470,Nice\n", "here,there", ("Paris", "Lyon")),
+        ("source,target,from,to\nmap,x,a,b\nmap,y,b,c\n", "from,to", ("a", "b")),
+        ("year,line,from_stop,to_stop\n2020,1,7,8\n2020,2,8,9\n", "from_stop,to_stop", ("7", "8")),
+    ],
+)
+def test_ends_in_doubt_are_asked_for_and_the_advice_works(read, text, ends, edge):
+    with pytest.raises(ValueError, match=f"Which columns .* Set ends to .*'{ends}'"):
+        read(text)
+    assert read(text, ends=ends).edges[0] == (edge or ("Paris", "Lyon"))
+
+
+def test_columns_by_position_do_not_settle_whether_there_is_a_header(read):
+    with pytest.raises(ValueError, match="set ends to its headings 'boss,worker'"):
+        read("boss,worker\nann,bob\nbob,cy\n", ends=(0, 1))
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        *((name, "7 3 9 4") for name in ("link_id", "EdgeID", "osmid", "Road no.", "zip code")),
+        *((name, "7 3 9 4") for name in ("line", "Link #", "name", "year", "cost code")),
+        ("Kante", "11 12 13 14"),
+        ("Kante", "007 120 031 004"),
+    ],
+)
+def test_ids_and_codes_are_no_weights_unless_named(read, heading, cells):
+    rows = [f"n{i},n{i + 1},{cell}" for i, cell in enumerate(cells.split())]
+    network = read("\n".join([f"source,target,{heading}", *rows]))
+    with pytest.raises(ValueError, match=r"seems to be an id or a code. Set weight"):
+        network.weights()
+    assert network.weights(heading).tolist() == [int(cell) for cell in cells.split()]
+
+
+def test_two_usual_weights_are_asked_about(read):
+    text = "graph [ node [ id 0 ] node [ id 1 ] edge [ source 0 target 1 value 2 length 3 ] ]"
+    with pytest.raises(ValueError, match="could be 'value' or 'length'"):
+        read(text, name="g.gml").weights()
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ",", ";", ", "])
+@pytest.mark.parametrize("header", ["", "from to km\n", "from to km # 2024\n"])
+@pytest.mark.parametrize("comment", [" # slow", '\t#slow, 5; "wet', "# 2 lanes", "#x", " #"])
+@pytest.mark.parametrize("rows", [[0], [1], [0, 1, 2]])
+def test_a_comment_may_follow_an_edge(read, separator, header, comment, rows):
+    lines = [line.replace(" ", separator) for line in ("A B 1", "B C 2.5", "A C 5")]
+    text = "\n".join(line + comment * (i in rows) for i, line in enumerate(lines))
+    network = read(header.replace(" ", separator, 2) + text)
+    assert network.edges == [("A", "B"), ("B", "C"), ("A", "C")]
+    assert network.weights().tolist() == [1, 2.5, 5]
+
+
+@pytest.mark.parametrize(
+    ("text", "edges"),
+    [
+        ("a b # old\nb c % new\n", "a>b b>c"),
+        ("from,to\na,b # old, slow\nb,c #new\nc,a\n", "a>b b>c c>a"),
+        ("a #tea 1 # hot\n#tea b 2\n", "a>#tea #tea>b"),
+        ("from,to\nC#,Gate #3\nGate # 4,F#\n", "C#>Gate #3 Gate # 4>F#"),
+        ('from,to\na,"b # c"\n', "a>b # c"),
+        ("a b 1\n#a c 1\n#my own roads\nb c 1\n", "a>b b>c"),
+        ("a b {'weight': 1} # old\nb c {}\n", "a>b b>c"),
+    ],
+)
+def test_names_keep_their_hash_signs(read, text, edges):
+    assert " ".join(map(">".join, read(text).edges)) == edges
+
+
+def test_a_heading_or_a_colour_is_no_comment(read):
+    network = read("from,to,colour,# of trips\na,b,#ff0000,4\nb,c,#00ff00,6\n")
+    assert network.weights("# of trips").tolist() == [4, 6]
+
+
+@pytest.mark.parametrize(
+    ("prefix", "declaration"),
+    [
+        ("", 'xmlns="http://graphml.graphdrawing.org/xmlns/graphml"'),
+        ("", "xmlns='http://graphml.graphdrawing.org/xmlns/1.0rc'"),
+        ("", 'xmlns=""'),
+        ("g:", 'xmlns:g="urn:other"'),
+        ("g:", 'xmlns:g="http://graphml.graphdrawing.org/xmlns"'),
+    ],
+)
+def test_graphml_under_any_namespace(read, prefix, declaration):
+    text = (
+        f'<@graphml {declaration}><@key id="w" for="edge" attr.name="weight" attr.type="double"/>'
+        '<@graph edgedefault="directed"><@node id="Å"/><@node id="B"/><@edge source="Å" target="B">'
+        '<@data key="w">3</@data></@edge></@graph></@graphml>'
+    )
+    network = read(text.replace("@", prefix), name="g.graphml")
+    assert (network.edges, network.weights().tolist()) == ([("Å", "B")], [3])

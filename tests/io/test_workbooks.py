@@ -5,7 +5,9 @@ import pytest
 from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 
 import combgym
+from combgym.cli import specs
 from combgym.datasets import read_table
+from combgym.envs.ids import builder
 
 pytestmark = pytest.mark.interpreted
 
@@ -172,3 +174,52 @@ def test_a_format_is_a_percentage_only_by_a_bare_sign(
     book.active["A2"].number_format = number_format
     book.save(tmp_path / "t.xlsx")
     assert bool(read_table(tmp_path / "t.xlsx").percentages) == is_percentage
+
+
+def test_percentages_among_plain_numbers_or_on_a_scale_of_100_are_refused(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["mixed", "share"], [0.62, 0.5], [58, 0.25]):
+        book.active.append(row)
+    for cell in ("A2", "B2", "B3"):
+        book.active[cell].number_format = "0%"
+    book.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx")
+    assert table.numbers("share").tolist() == [0.5, 0.25]
+    with pytest.raises(ValueError, match="row 2 shows 62%"):
+        table.numbers("mixed")
+    with pytest.raises(ValueError, match="row 2 shows 50%"):
+        table.numbers("share", high=100)
+
+
+EDGES = (["source", "target", "weight"], ["a", "b", 0.5], ["b", "c", 0.25])
+PAIRS = (["unit", "target", "value"], ["a", "x", 0.5], ["b", "y", 0.25])
+
+
+@pytest.mark.parametrize(
+    ("env_id", "rows", "options", "means"),
+    [
+        ("Routing-v0", EDGES, {}, [0.5, 0.25]),
+        ("SpanningTree-v0", EDGES, {}, [0.5, 0.25]),
+        ("Influence-v0", EDGES, {"probability": "weight"}, [0.5, 0.25]),
+        ("Matching-v0", PAIRS, {}, [0.5, 0.25]),
+        ("Matching-v0", ([None, "x"], ["a", 0.5], ["b", 0.25]), {"matrix": True}, [0.5, 0.25]),
+        ("PMC-v0", PAIRS, {}, [0.5, 0.25]),
+        ("BatchExperiment-v0", (["dish", "mass"], ["a", 5], ["b", 2]), {"sd": 1}, [5, 2]),
+        ("BatchExperiment-v0", (["value"], [5], [2]), {"sd": 1, "arm": "tab"}, [5, 2]),
+        ("ProteinDesign-v0", (["mutant", "score"], ["A1C", 5], ["A1D", 2]), {}, [5, 2]),
+        ("Correlated-v0", (["a", "b"], [0.5, 1], [0.25, 0]), {}, [0.375, 0.5]),
+        ("Adversarial-v0", (["a", "b"], [0.5, 1], [0.25, 0]), {}, [0.375, 0.5]),
+        ("Contextual-v0", (["x", "a"], [7, 0.5], [8, 1]), {"outcomes": "a"}, [0.75]),
+    ],
+)
+def test_every_world_asks_about_tabs_and_takes_them_all(tmp_path, env_id, rows, options, means):
+    path = workbook(tmp_path / "t.xlsx", One=rows[:2], Two=rows[::2])
+    options = {"graph" if rows is EDGES or "Matching" in env_id else "data": path, **options}
+    with pytest.raises(ValueError, match="Set tab"):
+        builder(env_id)(**options)
+    assert builder(env_id)(tab="all", **options).means.tolist() == means
+
+
+def test_a_tab_keeps_its_spelling_on_the_command_line():
+    assert specs.parse_settings("PMC-v0", ["tab=1.10"]) == {"tab": "1.10"}
+    assert specs.parse_settings("PMC-v0", ["tab=['a,b']"]) == {"tab": ["a,b"]}

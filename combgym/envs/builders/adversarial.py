@@ -7,9 +7,11 @@ import numpy as np
 
 from combgym.checks import is_labelled, real, reals, whole
 from combgym.envs.builders.arm_tables import read_arms
-from combgym.envs.builders.options import refuse_unused
+from combgym.envs.builders.options import labelled_values, refuse_unused
 from combgym.families import Bernoulli, Bounded
 from combgym.instance import Instance
+from combgym.io.tabs import Tabs
+from combgym.labelled import Labels, by_label
 from combgym.outcomes import FunctionOfRound, Rows
 from combgym.outcomes.adversary import Adversary
 from combgym.problem import Problem
@@ -30,6 +32,7 @@ def adversarial(
     noisy: bool = False,
     sense: str = "max",
     decimal: str | None = None,
+    tab: Tabs = None,
 ) -> Instance:
     """Choose k arms whose means move, and compete with the best fixed action in hindsight.
 
@@ -54,13 +57,14 @@ def adversarial(
         noisy: take `data` as means, and draw each outcome as one of the two bounds.
         sense: "max", or "min" when outcomes are losses.
         decimal: "." or ",", for a file whose numbers could be read both ways.
+        tab: a workbook's tab, a list of them, or "all", if several have the same columns.
     """
     for name, flag in {"stochastic": stochastic, "noisy": noisy}.items():
         if flag not in (True, False, None):
             raise ValueError(f"{name} is {flag!r:.60}. Give True or False.")
     if data is None or callable(data):
         refuse_unused(
-            adversarial, locals(), "needs a table as data", "columns", "header", "decimal"
+            adversarial, locals(), "needs a table as data", "columns", "header", "decimal", "tab"
         )
     if data is None:
         refuse_unused(adversarial, locals(), "needs data", "bounds", "noisy")
@@ -75,7 +79,7 @@ def adversarial(
         labels, function = _labelled(data)
         source = FunctionOfRound(function, noisy=noisy, regret_against="hindsight")
     else:
-        labels, rows = read_arms(data, columns, header, decimal, family.low, family.high)
+        labels, rows = read_arms(data, columns, header, decimal, tab, family.low, family.high)
         source = Rows(rows, order="in-order", noisy=noisy, regret_against="hindsight")
     k = max(len(labels) // 2, 1) if k is None else k
     return Instance(Problem.from_labels(labels, k, family=family, sense=sense), source)
@@ -93,14 +97,14 @@ def _published(n: int, k: int | None, gap: float, stochastic: bool, sense: str) 
 def _labelled(function: Callable[[int], Any]) -> tuple[list[Hashable], Callable[[int], Any]]:
     """The arms' labels, and a function that gives their outcomes in that order."""
     first = function(1)
+    labels = Labels(labelled_values("data(1)", first)[0])
     if not is_labelled(first):
-        return list(range(len(reals("data(1)", first)))), function
-    labels = list(first.keys())
+        return list(labels), function
 
-    def in_order(t: int) -> list[Any]:
-        named = function(t)
-        if not is_labelled(named) or set(named.keys()) != set(labels):
-            raise ValueError(f"data({t}) is {named!r:.60}. Give the same labels as in round 1.")
-        return [named[label] for label in labels]
+    def in_order(t: int) -> Any:
+        outcomes = function(t)
+        if not is_labelled(outcomes):
+            raise ValueError(f"data({t}) is {outcomes!r:.60}. Give the same labels as in round 1.")
+        return by_label(f"data({t})", outcomes, labels)
 
-    return labels, in_order
+    return list(labels), in_order

@@ -2,18 +2,21 @@
 
 import numbers
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from combgym.checks import nearest, one_of, real, reals
+from combgym.checks import is_pandas, one_of, real, reals
 from combgym.instance import Instance
 from combgym.io.bipartite import Pairs, pairs_of_network, pairs_of_table
 from combgym.io.files import suffix
 from combgym.io.graphs import GRAPH_FORMATS, read_graph
+from combgym.io.headings import is_measure
+from combgym.io.numerals import is_number
 from combgym.io.table import read_table
+from combgym.io.tabs import Tabs
+from combgym.labelled import by_label, labels_of
 from combgym.problem import Problem
 from combgym.rewards import Coverage
 from combgym.structures import TopK
@@ -33,6 +36,7 @@ def coverage(
     repeats: str | None = None,
     weights: Any = None,
     decimal: str | None = None,
+    tab: Tabs = None,
 ) -> Instance:
     """Place k adverts so that they reach the most users: probabilistic maximum coverage.
 
@@ -57,6 +61,7 @@ def coverage(
         repeats: "mean" or "sum", to merge edges that are listed more than once.
         weights: the targets' weights, as a list, a dict by name, or a table of two columns.
         decimal: "." or ",", for a file whose numbers could be read both ways.
+        tab: a workbook's tab, a list of them, or "all", if several have the same columns.
     """
     if transpose not in (True, False):
         raise ValueError(f"transpose is {transpose!r}. Give True or False.")
@@ -67,10 +72,12 @@ def coverage(
         transpose = not transpose  # in this graph the first side is the women, our targets
     is_path = isinstance(data, str | os.PathLike)
     if hasattr(data, "is_multigraph") or (is_path and suffix(Path(data)) in GRAPH_FORMATS):
-        pairs = pairs_of_network(*read_graph(data).weighted("weight" if value is None else value))
+        network = read_graph(data, tab=tab)
+        pairs = pairs_of_network(*network.weighted("weight" if value is None else value))
+        pairs = pairs.transposed() if transpose else pairs
     else:
-        pairs = pairs_of_table(data, unit, target, value, layout, decimal)
-    pairs = merged_edges(pairs.transposed() if transpose else pairs, repeats)
+        pairs = pairs_of_table(data, unit, target, value, layout, decimal, tab, transpose)
+    pairs = merged_edges(pairs, repeats)
     units, targets = pairs.ends.T
     problem = Problem(
         TopK(len(pairs.left), k),
@@ -128,20 +135,28 @@ def edge_probabilities(pairs: Pairs, scale: str | float | None) -> np.ndarray:
 
 
 def _target_weights(weights: Any, targets: list[Any], decimal: str | None) -> np.ndarray:
+    if is_pandas(weights) and weights.ndim == 2 and weights.shape[1] == 1:
+        weights = weights.iloc[:, 0]
     if isinstance(weights, str | os.PathLike) or hasattr(weights, "columns"):
-        table = read_table(weights, ("target", "weight"), decimal=decimal)
+        table = read_table(
+            weights, ("target", "weight"), decimal=decimal, tab="all", tab_column=False
+        )
+        if table.header_row and any(map(is_number, table.header)):
+            table = table.without_header()
         if len(table.header) != 2:
             raise ValueError(
                 f"{table.name} is not a table of weights. Give columns target, weight."
             )
-        column = 0 if table.find("weight") == 0 else 1
+        is_first = table.find("target") == 1 or is_measure(table.header[0])
+        column = 0 if is_first and not is_measure(table.header[1]) else 1
         weights = dict(zip(table.labels(1 - column), table.numbers(column, low=0), strict=True))
         if len(weights) < len(table):
             raise ValueError(f"{table.name} lists a target twice. Give each one weight.")
-    if isinstance(weights, Mapping) or hasattr(weights, "items"):
-        by_name = {str(name): weight for name, weight in weights.items()}
-        for name in map(str, targets):
-            if name not in by_name:
-                raise ValueError(f"weights has none for target {name!r}. {nearest(name, by_name)}")
-        weights = [by_name[str(name)] for name in targets]
+    if labels_of(weights) is not None and len(texts := list(map(str, targets))) == len(set(texts)):
+        # A table's names are read as text, so 7 and "7" are one target.
+        import pandas as pd
+
+        names, values = zip(*weights.items(), strict=True) if len(weights) else ((), ())
+        weights, targets = pd.Series(values, list(map(str, names)), object), texts
+    weights = by_label("weights", weights, targets)
     return reals("weights", 1 if weights is None else weights, len(targets), low=0)

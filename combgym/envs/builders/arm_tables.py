@@ -3,19 +3,26 @@
 import logging
 import math
 import re
-import warnings
 from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 
+from combgym.checks import is_pandas
+from combgym.io.headings import words
 from combgym.io.numerals import MISSING, is_number
 from combgym.io.rows import key
-from combgym.io.table import TOTALS, Table, read_table
+from combgym.io.table import Table, read_table
+from combgym.io.tabs import Tabs
+from combgym.io.totals import sum_of_others, without_totals
 
 _ROW_NAMES = (
     *("round", "t", "time", "timestamp", "step", "period", "date", "datetime"),
     *("hour", "day", "week", "month", "year", "index", "row", "id", "unnamed:0"),
+)
+_OUTCOME_AS_TEXT = re.compile(
+    r"(?i)true|false|yes|no|[-+<>~]?[$€£¥]\s?-?[\d.,]+|[-+<>~]?\d[\d.,]*\s?[%$€£¥]"
+    r"|-?\d[\d.,]*\s?(ms|s|min|[kmµ]?[gm]|eur|usd)"
 )
 
 
@@ -24,6 +31,7 @@ def read_arms(
     columns: Any,
     header: bool | None,
     decimal: str | None,
+    tab: Tabs,
     low: float = -math.inf,
     high: float = math.inf,
 ) -> tuple[list[Hashable], np.ndarray]:
@@ -33,7 +41,8 @@ def read_arms(
     names = column_names("columns", columns)
     if columns is not None and not names:
         raise ValueError(f"columns is {columns!r:.60}. Give a list of the table's columns.")
-    table = read_table(data, names or _ROW_NAMES, decimal=decimal)
+    data = data if names else without_index(data)
+    table = read_table(data, names or _ROW_NAMES, decimal=decimal, tab=tab, tab_column=False)
     if table.header_row and not (
         _has_header(table, names, low, high) if header is None else header
     ):
@@ -43,6 +52,11 @@ def read_arms(
     else:
         arms = arm_columns(table, "set columns to those that are arms")
     rows, labels = table.matrix(arms), arm_labels(table, arms)
+    if len(rows) > 3 and sum_of_others(rows.T) == len(rows) - 1:
+        raise ValueError(
+            f"{table.where(len(rows) - 1)} is the sum of the rows above it. "
+            "Delete it, or move it up if it is data."
+        )
     for row, arm in np.argwhere((rows < low) | (rows > high))[:1]:
         raise ValueError(
             f"{table.where(row, arms[arm])} is {rows[row, arm]:g}, outside the bounds "
@@ -82,13 +96,12 @@ def arm_labels(table: Table, arms: list[int]) -> list[Hashable]:
 
 
 def arm_columns(table: Table, remedy: str) -> list[int]:
-    """The columns of numbers, less the leading ones that name the rows. In doubt, it raises."""
+    """The columns of numbers, less totals and leading ones that name the rows. In doubt, raise."""
     arms = _columns_of_numbers(table)
     while arms and (_names_rows(table.header[arms[0]]) or is_index(table, arms[0])):
         del arms[0]
     if not arms:
         raise ValueError(f"{table.name} has no column of outcomes. Add some, or {remedy}.")
-    refuse_totals(table, arms, remedy)
     for arm in arms:
         if _names_rows(table.header[arm]) and len(table.header[arm]) > 1:  # T may follow A to S
             raise ValueError(
@@ -103,24 +116,24 @@ def arm_columns(table: Table, remedy: str) -> list[int]:
                 f"In {table.name}, the column {table.title(arms[0])!r} holds whole numbers in "
                 f"order, so it may count the rows. Delete it, or {remedy}."
             )
-    # Row names are usual in the first column. Text elsewhere may be an arm, oddly written.
-    others = sorted(set(range(1, len(table.header))) - set(arms))
-    if texts := [table.title(i) for i in others if not _names_rows(table.header[i])]:
-        warnings.warn(
-            f"Left out the columns {texts!r:.100} of {table.name}, which hold no numbers. "
-            f"To choose otherwise, {remedy}.",
-            stacklevel=4,
-        )
-    return arms
-
-
-def refuse_totals(table: Table, columns: list[int], remedy: str) -> None:
-    for column in columns:
-        if key(table.header[column]) in TOTALS:
+    for column in sorted(set(range(len(table.header))) - set(arms)):
+        cells = [cell for cell in table.text(column) if cell.casefold() not in MISSING]
+        if not _names_rows(table.header[column]) and all(
+            map(_OUTCOME_AS_TEXT.fullmatch, cells or [""])
+        ):
             raise ValueError(
-                f"{table.name} has the column {table.title(column)!r}. "
-                f"Delete the totals, or {remedy}."
+                f"In {table.name}, the column {table.title(column)!r} holds text such as "
+                f"{cells[0]!r}, which may be outcomes. Write them as plain numbers, or {remedy}."
             )
+    titles = [table.title(arm) for arm in arms]
+    kept = without_totals(table.name, "column", titles, table.matrix(arms, missing=True), remedy)
+    return [arms[i] for i in kept]
+
+
+def without_index(data: Any) -> Any:
+    """A DataFrame's index names its rounds, whatever it is called, and is never an arm."""
+    is_named = is_pandas(data) and any(name is not None for name in data.index.names)
+    return data.reset_index(drop=True) if is_named else data
 
 
 def is_index(table: Table, column: int) -> bool:
@@ -129,7 +142,7 @@ def is_index(table: Table, column: int) -> bool:
 
 
 def _names_rows(heading: str) -> bool:
-    return key(heading) in _ROW_NAMES or bool(re.search(r"[ _]id$", heading, re.IGNORECASE))
+    return key(heading) in _ROW_NAMES or words(heading)[1:][-1:] == ["id"]
 
 
 def _columns_of_numbers(table: Table) -> list[int]:

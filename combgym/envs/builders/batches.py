@@ -14,9 +14,12 @@ from combgym.envs.builders.options import round_bounds
 from combgym.envs.builders.thin_tables import warn_if_thin
 from combgym.families import Bernoulli, Bounded, Family, Gaussian, Replay
 from combgym.instance import Instance
+from combgym.io.headings import is_identifier, is_measure
 from combgym.io.labels import numbered
-from combgym.io.numerals import is_number
+from combgym.io.numerals import MISSING, is_number
+from combgym.io.rows import key
 from combgym.io.table import BY_POSITION, Table, read_table
+from combgym.io.tabs import Tabs
 from combgym.problem import Problem
 
 _ARM_NAMES = ("arm", "candidate")
@@ -36,6 +39,7 @@ def batch_experiment(
     bounds: Sequence[float] | None = None,
     sense: str = "max",
     decimal: str | None = None,
+    tab: Tabs = None,
 ) -> Instance:
     """Test k candidates a round, and get the results from a table of real measurements.
 
@@ -59,13 +63,15 @@ def batch_experiment(
         bounds: the least and greatest possible measurement; by default, round numbers around them.
         sense: "max", or "min" when a low value is good.
         decimal: "." or ",", for a file whose numbers could be read both ways.
+        tab: a workbook's tab, a list of them, or "all", if several have the same columns.
     """
     kinds = {"sd": sd, "counts": counts, "trials": trials}
     if len(given := [name for name, option in kinds.items() if option is not None]) > 1:
         raise ValueError(f"{' and '.join(given)} describe different tables. Set only one.")
     levels = None if counts is None else _levels(counts)
     expect = [*(_parts(arm) or _ARM_NAMES), *(levels or _parts(value) or _VALUE_NAMES), trials]
-    table = read_table(_recipes() if data is None else data, expect, decimal=decimal)
+    data, by_tab = _recipes() if data is None else data, "tab" in map(key, _parts(arm))
+    table = read_table(data, expect, decimal=decimal, tab=tab, tab_column=by_tab)
     if table.header_row and _lacks_header(table, _parts(arm), list(levels or _parts(value))):
         table = table.without_header()
         logging.getLogger("combgym").info(
@@ -73,6 +79,8 @@ def batch_experiment(
         )
     factors = _columns(table, "arm", arm, _ARM_NAMES)
     columns = _columns(table, "value", list(levels) if levels else value, _VALUE_NAMES)
+    if not (factors and columns):
+        factors, columns = _one_each(table, factors, columns)
     if len(columns) > 1 and given and not levels:
         raise ValueError(f"With {given[0]}, value is one column. Leave it out to replay several.")
     if set(factors) & set(columns):
@@ -81,12 +89,12 @@ def batch_experiment(
     names = [table.labels(factor) for factor in factors]
     labels, arms = numbered(names[0] if len(names) == 1 else zip(*names, strict=True), table.name)
     if not given and len(labels) == len(table) * len(columns):
-        sd = next((name for name in _SD_NAMES if table.find(name) is not None), None)
-        if sd is None:
+        if (found := table.one_of("the standard deviation", _SD_NAMES, "sd")) is None:
             raise ValueError(
                 f"{table.name} has one row for each candidate, so it does not show the noise. "
                 "Set sd to a column or a number, or set counts or trials."
             )
+        sd = table.header[found]
 
     family: Family
     truth: Any
@@ -135,18 +143,45 @@ def _parts(option: Any) -> list[str]:
 
 
 def _columns(table: Table, role: str, option: Any, familiar: Sequence[str]) -> list[int]:
-    """The columns that an option names; else one with a familiar name, or one of only two."""
+    """The columns that an option names; else the one with a familiar name; else none."""
     if isinstance(option, str) and table.find(option) is not None:
         return [table.column(option)]
     if names := _parts(option):
         return [table.column(name) for name in names]
-    found = table.find(*familiar)
+    found = table.one_of(f"the {role}", familiar, role)
     if found is None and len(table.header) != 2:
         header = ", ".join(map(repr, table.header[:20]))
         if table.header_row and any(map(is_number, table.header)):
             header += f". If that row is not a header: {BY_POSITION.lower()}"
         raise ValueError(f"Set {role} to one of the columns of {table.name}: {header}.")
-    return [int(role == "value") if found is None else found]
+    return [] if found is None else [found]
+
+
+def _one_each(table: Table, factors: list[int], columns: list[int]) -> tuple[list[int], list[int]]:
+    """Of just two columns, that of the candidates and that of the values."""
+    if factors or columns:
+        value = columns[0] if columns else 1 - factors[0]
+    else:
+        cells = [[cell for cell in table.text(c) if cell.casefold() not in MISSING] for c in (0, 1)]
+        numeric = [c for c in (0, 1) if 2 * sum(map(is_number, cells[c])) > len(cells[c])]
+        measures = [c for c in numeric if is_measure(table.header[c])]
+        # Where both are numbers, candidates come first, and repeat more than their measurements.
+        if (
+            len(numeric) == 2
+            and measures != [1]
+            and (measures == [0] or len(set(cells[0])) > len(set(cells[1])))
+        ):
+            raise ValueError(
+                f"Both columns of {table.name} hold numbers, so either could name the candidates. "
+                f"Set arm to {table.title(0)!r} or to {table.title(1)!r}."
+            )
+        value = 0 if numeric == [0] else 1
+    if not columns and is_identifier(table.header[value]):
+        raise ValueError(
+            f"In {table.name}, the column {table.title(value)!r} seems to be an id or a code. "
+            "Set value to it if it holds the measurements."
+        )
+    return factors or [1 - value], columns or [value]
 
 
 def _levels(counts: Any) -> dict[str, float]:

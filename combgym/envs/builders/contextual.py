@@ -8,9 +8,10 @@ import numpy as np
 
 from combgym.checks import one_of, reals, whole
 from combgym.envs.builders.context_tables import read_rounds
-from combgym.envs.builders.options import refuse_unused, round_bounds
+from combgym.envs.builders.options import labels_among, refuse_unused, round_bounds
 from combgym.families import Bernoulli, Bounded, Family, make_family
 from combgym.instance import Instance
+from combgym.io.tabs import Tabs
 from combgym.outcomes.contextual import Contextual
 from combgym.outcomes.scheduled import Rows
 from combgym.problem import Problem
@@ -19,7 +20,7 @@ from combgym.streams import stream
 MAX_ENTRIES = 10_000_000  # arms × features
 
 _SYNTHETIC = ("n_arms", "n_features", "context", "link", "instance_seed")
-_TABULAR = ("order", "bounds", "decimal")
+_TABULAR = ("order", "bounds", "decimal", "tab")
 
 
 def contextual(
@@ -32,6 +33,7 @@ def contextual(
     order: str = "random",
     bounds: Sequence[float] | None = None,
     decimal: str | None = None,
+    tab: Tabs = None,
     n_arms: int = 20,
     n_features: int = 5,
     context: str = "per-arm",
@@ -62,6 +64,7 @@ def contextual(
         order: "random" draws rows with replacement; "in-order" plays each once, from the top.
         bounds: the table's least and greatest possible outcome; by default, round numbers.
         decimal: "." or ",", for a file whose numbers could be read both ways.
+        tab: a workbook's tab, a list of them, or "all", if several have the same columns.
         n_arms: how many arms, without a table.
         n_features: how many features, without a table.
         context: "per-arm" for a row of features for each arm, under one θ; "shared" for one
@@ -83,7 +86,7 @@ def contextual(
     if not is_table:
         source = _synthetic(n_arms, n_features, context, link, instance_seed, family)
         k = min(3, len(source.means)) if k is None else k
-        return _instance(range(len(source.means)), k, family, sense, source)
+        return _instance(labels_among(len(source.means), sigma), k, family, sense, source)
 
     if noisy and bounds is not None:
         raise ValueError("bounds and family both give the range of the outcomes. Set only one.")
@@ -91,16 +94,22 @@ def contextual(
     if bounds is not None:
         family = Bounded(*reals("bounds", bounds, 2))
         low, high = family.low, family.high
-    arms, contexts, table = read_rounds(data, features, outcomes, label, decimal, low, high)
+    arms, contexts, table, names = read_rounds(
+        data, features, outcomes, label, decimal, tab, low, high
+    )
     if not noisy and bounds is None:
         family = Bernoulli() if np.isin(table, (0, 1)).all() else Bounded(*round_bounds(table))
     rows = Rows(table, contexts, order=order, noisy=noisy)
-    return _instance(arms, 1 if k is None else k, family, sense, rows)
+    return _instance(arms, 1 if k is None else k, family, sense, rows, names)
 
 
-def _instance(arms: Any, k: int, family: Family, sense: str, source: Any) -> Instance:
+def _instance(
+    arms: Any, k: int, family: Family, sense: str, source: Any, names: Any = None
+) -> Instance:
     shape = source.context.shape
-    problem = Problem.from_labels(arms, k, family=family, sense=sense, context_shape=shape)
+    problem = Problem.from_labels(
+        arms, k, family=family, sense=sense, context_shape=shape, context_names=names
+    )
     return Instance(problem, source)
 
 

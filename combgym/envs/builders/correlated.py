@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import is_labelled, reals
+from combgym.checks import reals
 from combgym.envs.builders.arm_tables import read_arms
-from combgym.envs.builders.options import refuse_unused, round_bounds
+from combgym.envs.builders.options import labelled_values, refuse_unused, round_bounds
 from combgym.families import Bounded, Gaussian
 from combgym.instance import Instance
+from combgym.io.tabs import Tabs
+from combgym.labelled import by_label
 from combgym.outcomes import Replay
 from combgym.outcomes.correlated import Correlated
 from combgym.outcomes.covariance import covariance_matrix, standardised
@@ -29,6 +31,7 @@ def correlated(
     header: bool | None = None,
     bounds: Sequence[float] | None = None,
     decimal: str | None = None,
+    tab: Tabs = None,
     sense: str = "max",
 ) -> Instance:
     """Choose k arms whose outcomes in a round depend on each other.
@@ -44,7 +47,7 @@ def correlated(
         means: a mean for each arm, or a dict from labels to means. By default they fall to 0 in
             steps of 0.2, over ten arms or those of `covariance`.
         k: how many arms to choose.
-        covariance: a symmetric, positive semi-definite matrix, in the order of `means`.
+        covariance: a symmetric, positive semi-definite matrix; a DataFrame goes by its labels.
         correlation: without `covariance`, one number for all pairs, or a matrix; 0.5 by default.
         sigma: with `correlation`, the noise: one number or one for each arm; 1 by default.
         data: in place of all those but `k`, a table with a column for each arm.
@@ -53,27 +56,30 @@ def correlated(
         header: whether a file's first row names the arms, if it holds numbers.
         bounds: the least and greatest possible value; by default, round numbers around the table's.
         decimal: "." or ",", for a file whose numbers could be read both ways.
+        tab: a workbook's tab, a list of them, or "all", if several have the same columns.
         sense: "max", or "min" when outcomes are costs.
     """
     if data is not None:
         unused = "means", "covariance", "correlation", "sigma"
         refuse_unused(correlated, locals(), "does not go with data", *unused)
         low, high = (-math.inf, math.inf) if bounds is None else reals("bounds", bounds, 2)
-        arms, rows = read_arms(data, columns, header, decimal, low, high)
+        arms, rows = read_arms(data, columns, header, decimal, tab, low, high)
         bounded = Bounded(*round_bounds(rows)) if bounds is None else Bounded(low, high)
         return Instance(
             Problem.from_labels(arms, k, family=bounded, sense=sense), Replay.rows(rows)
         )
-    refuse_unused(correlated, locals(), "needs data", "columns", "header", "bounds", "decimal")
+    refuse_unused(
+        correlated, locals(), "needs data", "columns", "header", "bounds", "decimal", "tab"
+    )
     if means is None:
         means = _falling_means(covariance, correlation)
-    values = reals("means", list(dict(means).values()) if is_labelled(means) else means)
-    labels = list(means.keys() if is_labelled(means) else range(len(values)))
+    labels, values = labelled_values("means", means, covariance, correlation, sigma)
     if covariance is None:
         correlation = 0.5 if correlation is None else correlation
         if hasattr(correlation, "columns"):  # the family does not know the labels to check
             correlation = covariance_matrix("correlation", correlation, labels)
-        family = Gaussian(1.0 if sigma is None else sigma, correlation).for_arms(len(labels))
+        sigma = by_label("sigma", 1.0 if sigma is None else sigma, labels)
+        family = Gaussian(sigma, correlation).for_arms(len(labels))
         covariance = family.covariance()
     else:
         refuse_unused(correlated, locals(), "does not go with covariance", "correlation", "sigma")

@@ -14,6 +14,8 @@ from combgym.instance import Instance
 from combgym.io.bipartite import network_of_matrix
 from combgym.io.graphs import load_graph
 from combgym.io.network import Network
+from combgym.io.tabs import Tabs
+from combgym.labelled import Labels, by_label
 from combgym.problem import Problem
 from combgym.structures import Matching, SpanningTree, Structure
 
@@ -34,6 +36,7 @@ def routing(
     directed: bool | None = None,
     ends: Sequence[str] | None = None,
     decimal: str | None = None,
+    tab: Tabs = None,
 ) -> Instance:
     """Send traffic from a source to a target along the route with the least total delay.
 
@@ -55,9 +58,10 @@ def routing(
         directed: whether edges are one-way, if not as the source has them.
         ends: the two columns of nodes, in a table of edges.
         decimal: "." or ",", for a file whose numbers could be read both ways.
+        tab: a workbook's tab, a list of them, or "all", if several have the same columns.
     """
     network, structure = _on_weighted_edges(
-        _without_loops(load_graph(graph, directed, ends, decimal, weight)),
+        _without_loops(load_graph(graph, directed, ends, decimal, weight, tab=tab)),
         weight,
         missing,
         lambda kept: restricted(kept, *endpoints(kept, source, target), routes, lengths),
@@ -77,6 +81,7 @@ def matching(
     directed: bool | None = None,
     ends: Sequence[str] | None = None,
     decimal: str | None = None,
+    tab: Tabs = None,
 ) -> Instance:
     """Pair workers with jobs, as many as possible, so that the total weight is greatest or least.
 
@@ -97,6 +102,7 @@ def matching(
         directed: True if the two columns of a table are the two sides even where they share names.
         ends: the two columns of nodes, in a table of edges.
         decimal: "." or ",", for a file whose numbers could be read both ways.
+        tab: a workbook's tab, a list of them, or "all", if several have the same columns.
     """
     if matrix not in (True, False):
         raise ValueError(f"matrix is {matrix!r}. Give True or False.")
@@ -104,9 +110,9 @@ def matching(
         aptitudes = np.random.default_rng(0).random(25).round(2)
         graph = [(f"worker {i // 5 + 1}", f"job {i % 5 + 1}", x) for i, x in enumerate(aptitudes)]
     if matrix:
-        network, directed = network_of_matrix(graph, decimal), True
+        network, directed = network_of_matrix(graph, decimal, tab), True
     else:
-        network = load_graph(graph, directed, ends, decimal, weight)
+        network = load_graph(graph, directed, ends, decimal, weight, tab=tab)
     shared = np.intersect1d(*network.ends.T) if network.listed else []
     if len(shared) and directed is None:
         raise ValueError(
@@ -129,6 +135,7 @@ def spanning_tree(
     missing: str | float | None = None,
     ends: Sequence[str] | None = None,
     decimal: str | None = None,
+    tab: Tabs = None,
 ) -> Instance:
     """Connect all the nodes of a network by the tree whose total weight is greatest or least.
 
@@ -147,8 +154,9 @@ def spanning_tree(
         missing: a number for the edges that have no weight, or "drop" to remove them.
         ends: the two columns of nodes, in a table of edges.
         decimal: "." or ",", for a file whose numbers could be read both ways.
+        tab: a workbook's tab, a list of them, or "all", if several have the same columns.
     """
-    whole = _without_loops(load_graph(graph, False, ends, decimal, weight))
+    whole = _without_loops(load_graph(graph, False, ends, decimal, weight, tab=tab))
     network, structure = _on_weighted_edges(
         whole, weight, missing, lambda kept: (kept, SpanningTree(kept.edges))
     )
@@ -210,6 +218,7 @@ def _instance(
         require("sigma", sigma, 0, np.inf, "(]")
     elif sigma is None and str(family).lower() == "gaussian":
         sigma = usual_sigma(means)
+    sigma = by_label("sigma", sigma, Labels(labels, undirected=not network.directed))
     family = make_family(family, sigma)
     require(
         "weight", means, family.low if structure.any_sign else max(family.low, 0), family.high, "[]"

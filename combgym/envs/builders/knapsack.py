@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
-from combgym.checks import is_labelled, nearest, real, reals
+from combgym.checks import real
+from combgym.envs.builders.options import in_order, labelled_values
 from combgym.families import Family, make_family
 from combgym.instance import Instance
 from combgym.problem import Problem
@@ -47,8 +46,8 @@ def knapsack(
     for name, value in (("means", means), ("costs", costs), ("budget", budget)):
         if value is None:
             raise ValueError(f"{name} is missing. Your own items need means, costs and budget.")
-    labels = next((list(given.keys()) for given in (means, costs) if is_labelled(given)), None)
-    means, costs = _in_order("means", means, labels), _in_order("costs", costs, labels)
+    labels, means = labelled_values("means", means, costs, sigma, features)
+    costs = in_order("costs", costs, labels)
     if len(costs) != len(means):
         raise ValueError(
             f"There are {len(means):,} means and {len(costs):,} costs. Give one of each per item."
@@ -61,17 +60,3 @@ def knapsack(
         features=features,
     )
     return Instance(problem, means)
-
-
-def _in_order(name: str, values: Any, labels: list[Any] | None) -> np.ndarray:
-    """A list as it is, or a dict's numbers in the order of `labels`."""
-    if labels is None or not is_labelled(values):
-        return reals(name, values)
-    named, known = dict(values), set(labels)
-    if len(named) < len(values):
-        raise ValueError(f"{name} has a label twice. Make each one unique.")
-    for label in (label for label in named if label not in known):
-        raise ValueError(f"{name} names {label!r}, which has no mean. {nearest(label, labels)}")
-    for label in (label for label in labels if label not in named):
-        raise ValueError(f"{name} has no entry for {label!r}. Give one for each item.")
-    return reals(name, [real(f"{name}[{label!r}]", named[label]) for label in labels])

@@ -14,7 +14,9 @@ from combgym.checks import nearest, real
 from combgym.envs.builders.noise import usual_sigma
 from combgym.families import Gaussian
 from combgym.instance import Instance
+from combgym.io.ends import has_fractions
 from combgym.io.table import Table, read_table
+from combgym.io.tabs import Tabs
 from combgym.problem import Problem
 from combgym.structures import Partition
 
@@ -40,6 +42,7 @@ def protein_design(
     sigma: float | None = None,
     sense: str = "max",
     decimal: str | None = None,
+    tab: Tabs = None,
 ) -> Instance:
     """Choose a residue for each site of a protein, to make the sum of their scores greatest.
 
@@ -59,10 +62,16 @@ def protein_design(
         sigma: the noise of one measurement; by default, about a quarter of the average score.
         sense: "max", or "min" when a low score is good.
         decimal: "." or ",", for a file whose numbers could be read both ways.
+        tab: a workbook's tab, a list of them, or "all", if several have the same columns.
     """
     expect = [*_SITE_NAMES, *_VARIANT_NAMES, *_SCORE_NAMES, *_RESIDUES, variant, value]
-    table = read_table(_scan() if data is None else data, expect, decimal=decimal)
-    variants = table.find(*_VARIANT_NAMES) if variant is None else table.column(variant)
+    data = _scan() if data is None else data
+    table = read_table(data, expect, decimal=decimal, tab=tab, tab_column=False)
+    variants = (
+        table.one_of("the variant", _VARIANT_NAMES, "variant")
+        if variant is None
+        else table.column(variant)
+    )
     if variants is not None:
         if table.header_row and _SUBSTITUTION.fullmatch(table.header[variants].upper()):
             table = table.without_header()
@@ -103,9 +112,17 @@ def _from_wide(table: Table) -> Scores:
             "column for each residue (A, C, D and so on), or set variant and value to the "
             "columns of variants and scores."
         )
-    column = table.find(*_SITE_NAMES)
-    if column is None and columns[0] > 0 and not set(table.text(0)) <= set(_RESIDUES):
-        column = 0
+    found = [column for name in _SITE_NAMES if (column := table.find(name)) is not None]
+    found = found or [c for c in range(columns[0]) if not set(table.text(c)) <= set(_RESIDUES)]
+    if len(found) > 1:  # only columns that never repeat, and that differ, leave a choice
+        distinct = {tuple(table.text(c)): c for c in found if len(set(table.text(c))) == len(table)}
+        found = [c for c in distinct.values() if not has_fractions(table, c)] or found[:1]
+    if len(found) > 1:
+        raise ValueError(
+            f"In {table.name}, the sites could be the column {table.title(found[0])!r} or "
+            f"{table.title(found[1])!r}. Head the right one 'site', and delete the other."
+        )
+    column = found[0] if found else None
     sites = table.index if column is None else table.labels(column)
     if sites is None:
         raise ValueError(f"{table.name} does not name its sites. Add a column 'site'.")
@@ -121,7 +138,7 @@ def _from_wide(table: Table) -> Scores:
 
 def _from_variants(table: Table, column: int, value: str | None, wild_type: float | None) -> Scores:
     """The mean score of each single substitution; "=" stands for the original residue."""
-    found = table.find(*_SCORE_NAMES) if value is None else value
+    found = table.one_of("the score", _SCORE_NAMES, "value") if value is None else value
     values = table.numbers("score" if found is None else found, missing=True).tolist()
     measured: defaultdict[tuple[int, str], list[float]] = defaultdict(list)
     originals: dict[int, str] = {}

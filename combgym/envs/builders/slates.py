@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import is_labelled, reals, whole
-from combgym.envs.builders.options import refuse_unused
+from combgym.checks import reals, whole
+from combgym.envs.builders.options import labelled_values, refuse_unused
 from combgym.envs.builders.ratings import held_out_users
 from combgym.instance import Instance
 from combgym.io.bipartite import pairs_of_table
+from combgym.io.tabs import Tabs
+from combgym.labelled import by_label
 from combgym.outcomes.slates import PositionBased
 from combgym.problem import Problem
 from combgym.structures.slates import Slates
@@ -18,7 +20,7 @@ _ATTRACTIONS = dict(
 )
 _TABULAR = (
     *("items", "n_features", "held_out", "split_seed", "unit", "target", "value"),
-    *("layout", "transpose", "scale", "repeats", "decimal"),
+    *("layout", "transpose", "scale", "repeats", "decimal", "tab"),
 )
 
 
@@ -41,6 +43,7 @@ def slate(
     scale: str | float | None = "max",
     repeats: str | None = None,
     decimal: str | None = None,
+    tab: Tabs = None,
 ) -> Instance:
     """Show k items in order, where some positions are looked at more often than others.
 
@@ -57,7 +60,8 @@ def slate(
         data: ratings, as a table with a row for each, or a matrix of items × users.
         k: how many positions; by default one for each of `position_effects`, or 3.
         attractions: without `data`, a probability for each item, or a dict of them by name.
-        position_effects: the chance that each position is looked at; 1, 1/2, 1/3 ... by default.
+        position_effects: the chance that each position is looked at, or a dict of them by
+            position from 1; 1, 1/2, 1/3 ... by default.
         known: whether the problem tells agents the position effects.
         items: with `data`, the candidates: their names, or how many of the most rated (20).
         n_features: with `data`, how many features a context has (5); 0 for no context.
@@ -71,6 +75,7 @@ def slate(
         scale: how ratings become probabilities, as for PMC-v0; by default, over the largest.
         repeats: "mean" or "sum", to merge a user's several ratings of one item.
         decimal: "." or ",", for a file whose numbers could be read both ways.
+        tab: a workbook's tab, a list of them, or "all", if several have the same columns.
     """
     for name, flag in (("known", known), ("transpose", transpose)):
         if flag not in (True, False):
@@ -82,17 +87,17 @@ def slate(
     elif attractions is not None:
         raise ValueError("Both data and attractions say how attractive the items are. Give one.")
     else:
-        pairs = pairs_of_table(data, unit, target, value, layout, decimal)
-        pairs = pairs.transposed() if transpose else pairs
+        pairs = pairs_of_table(data, unit, target, value, layout, decimal, tab, transpose)
         items, n_features = 20 if items is None else items, 5 if n_features is None else n_features
         names, _, table, contexts = held_out_users(
             pairs, items, n_features, held_out, split_seed, scale, repeats
         )
     if k is None:
         is_listed = np.iterable(position_effects)
-        k = len(reals("position_effects", position_effects)) if is_listed else 3
+        k = len(labelled_values("position_effects", position_effects)[1]) if is_listed else 3
     k = whole("k", k, 1, len(names))
     effects = 1 / np.arange(1, k + 1) if position_effects is None else position_effects
+    effects = by_label("position_effects", effects, range(1, k + 1))
     effects = reals("position_effects", effects, k, 0, 1, "(]")
     slates = Slates(names, k, effects if known else None)
     shape = None if contexts is None else contexts.shape[1:]
@@ -101,8 +106,5 @@ def slate(
 
 
 def _fixed(attractions: Any) -> tuple[list[Any], np.ndarray]:
-    by_name = dict(attractions) if is_labelled(attractions) else None
-    values = reals(
-        "attractions", attractions if by_name is None else [*by_name.values()], None, 0, 1
-    )
-    return list(by_name or range(len(values))), values
+    names, values = labelled_values("attractions", attractions)
+    return names, reals("attractions", values, None, 0, 1)

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from combgym.checks import is_labelled, real, reals
+from combgym.checks import real
+from combgym.envs.builders.options import labelled_values
 from combgym.families import Family, make_family
 from combgym.instance import Instance
 from combgym.problem import Problem
@@ -64,9 +65,7 @@ def top_k(
         sense: "max", or "min" when outcomes are costs.
         features: a row of numbers for each arm, for LinTS.
     """
-    labelled = is_labelled(means)
-    values = reals("means", list(dict(means).values()) if labelled else means)
-    labels = means.keys() if labelled else range(len(values))
+    labels, values = labelled_values("means", means, sigma, features)
     family = make_family(family, sigma)
     problem = Problem.from_labels(labels, k, family=family, sense=sense, features=features)
     return Instance(problem, values)

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import is_labelled, real, reals
+from combgym.checks import real
+from combgym.envs.builders.options import labelled_values
 from combgym.instance import Instance
+from combgym.io.tabs import Tabs
 from combgym.problem import Problem
 from combgym.rewards import Cascade, Influence
 from combgym.structures import TopK
@@ -26,9 +28,7 @@ def cascade(means: Any = (0.2,) * 2 + (0.05,) * 14, k: int = 2, features: Any = 
         k: the length of the list.
         features: a row of numbers for each item, for LinTS.
     """
-    labelled = is_labelled(means)
-    values = reals("means", [mean for _, mean in means.items()] if labelled else means)
-    items = means.keys() if labelled else range(len(values))
+    items, values = labelled_values("means", means, features)
     return Instance(Cascade.problem(items, k, features), values)
 
 
@@ -41,6 +41,7 @@ def influence(
     effort: int = 200,
     ends: Any = None,
     decimal: str | None = None,
+    tab: Tabs = None,
 ) -> Instance:
     """Seed k nodes of a network so that word of mouth reaches the most: independent cascades.
 
@@ -62,6 +63,7 @@ def influence(
         effort: how long the oracle samples. Four times the effort halves its error.
         ends: the two columns that hold an edge's nodes, in a table.
         decimal: "." or ",", for a file whose numbers could be read both ways.
+        tab: a workbook's tab, a list of them, or "all", if several have the same columns.
     """
     from combgym.io.graphs import load_graph
 
@@ -69,7 +71,8 @@ def influence(
         import networkx as nx
 
         graph = nx.karate_club_graph()
-    network = load_graph(graph, directed, ends, decimal, probability, one_way=True).to_directed()
+    network = load_graph(graph, directed, ends, decimal, probability, one_way=True, tab=tab)
+    network = network.to_directed()
     network = network.select(network.ends[:, 0] != network.ends[:, 1])
     if not len(network.ends):
         raise ValueError(f"{network.name} has only loops. Give an edge between two nodes.")

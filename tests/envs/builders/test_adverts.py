@@ -101,11 +101,11 @@ def test_repeats_constants_and_weights(build, tmp_path):
         (ROWS + "NA,bob,1\n", {}, r"row 6 repeats the edge \('NA', 'bob'\)"),
         (ROWS, {"transpose": "no"}, "Give True or False"),
         (ROWS, {"k": 4}, "4"),
-        (ROWS, {"weights": {"ann": 1}}, "none for target 'bob'"),
+        (ROWS, {"weights": {"ann": 1}}, "weights leaves out 'bob'"),
         ("u,m,r,t\n1,1,4,9\n1,2,4,9\n", {}, "by setting unit, target, value"),
         ("page,user,n\nx,1,3\ny,2,5\n", {"scale": "max"}, "Set layout"),
         ("0.5,0.25\n0.1,0.2\n", {}, "Set layout"),
-        (",a,Total\nx,1,1\ny,1,1\n", {}, "ends in the column 'Total'"),
+        (",a,Total\nx,1,1\ny,0.5,1\n", {}, "column 'Total' is named like a total"),
         (",a,b\nx,1,1\nx,1,1\n", {}, "2 rows named 'x'"),
         ("c,b,a,\n1,0,1,x\n0,1,1,y\n", {"layout": "matrix"}, "a column without a name"),
         ("a,b,c,d\n0.5,0,1,0\n0,1,1,0\n", {}, "first column of .* holds values"),
@@ -124,6 +124,26 @@ def test_a_matrix_away_from_the_corner_of_the_sheet(build):
 def test_names_that_look_alike_stay_apart_with_a_warning(build):
     with pytest.warns(UserWarning, match="both 'bob' and 'Bob'"):
         assert edges_of(build(ROWS + "NA,Bob,1\n")) == {**EDGES, ("NA", "Bob"): 1}
+
+
+def test_totals_are_no_targets_and_a_title_is_no_total(build):
+    text = ",ann,Summe (n),bob\nUp,0.5,0.75,0.25\nTotal Recall,0.5,1,0.5\n"
+    assert set(edges_of(build(text))) == set(
+        itertools.product(["Up", "Total Recall"], ["ann", "bob"])
+    )
+
+
+def test_columns_take_no_role_that_their_headings_deny(build):
+    assert edges_of(build("rating,page,user\n0.5,x,ann\n1,x,bob\n", k=1)) == {
+        ("x", "ann"): 0.5,
+        ("x", "bob"): 1,
+    }
+    people_first = "userId,film,rating\nann,x,0.5\nann,y,1\n"
+    assert edges_of(build(people_first, transpose=True)) == {("x", "ann"): 0.5, ("y", "ann"): 1}
+    with pytest.raises(ValueError, match=r"'userId' would hold the units.*Set unit and target"):
+        build(people_first)
+    with pytest.raises(ValueError, match="'click_id' seems to be an id"):
+        build("page,user,click_id\nx,ann,1\ny,bob,2\n", scale="max")
 
 
 def test_a_graph_must_have_two_sides():

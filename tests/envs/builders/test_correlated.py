@@ -78,7 +78,7 @@ def test_a_labelled_covariance_names_the_arms():
         ({"data": [[1.0, np.nan], [2.0, 3.0]]}, "has no number"),
         ({"data": ROWS, "bounds": (0, 5)}, r"is -1, outside the bounds \[0, 5\]"),
         ({"data": {"lot": [1, 2, 3, 4], "a": [0.5] * 4}}, "'lot' holds whole numbers in"),
-        ({"data": {"a": [0.5], "b": [1], "Total": [1.5]}}, "Delete the totals"),
+        ({"data": {"a": [0.5], "b": [1], "Total": [2.5]}}, "Delete the totals"),
     ],
 )
 def test_bad_input_is_refused(options, message):
@@ -117,9 +117,8 @@ def test_files_give_the_same_rows(write, tmp_path):
     assert np.unique(outcomes(env, 60), axis=0).tolist() == sorted(ROWS)
 
 
-def test_a_column_of_remarks_is_left_out_with_a_warning():
-    with pytest.warns(UserWarning, match="Left out the columns .'remarks'."):
-        env = make(data=pd.DataFrame(ROWS, columns=list("abc")).assign(remarks="checked"))
+def test_a_column_of_remarks_is_left_out():
+    env = make(data=pd.DataFrame(ROWS, columns=list("abc")).assign(remarks="checked"))
     assert env.problem.arm_labels == list("abc")
 
 

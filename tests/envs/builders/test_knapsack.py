@@ -29,7 +29,7 @@ def test_costs_are_matched_to_means_by_label(kind):
         (([0.5], [1]), "budget is missing"),
         (([0.5], [1, 2], 3), "1 means and 2 costs"),
         (({"ab": 0.5}, {"abb": 1}, 3), "Did you mean 'ab'?"),
-        (({"a": 0.5, "b": 0.1}, {"a": 1}, 3), "no entry for 'b'"),
+        (({"a": 0.5, "b": 0.1}, {"a": 1}, 3), "costs leaves out 'b'"),
         (({"a": 0.5}, {"a": "x"}, 3), "costs['a'] is 'x'"),
         ((None, None, 0.5), "allows nothing"),
     ],
