@@ -15,7 +15,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from combgym.checks import bits, check_unlabelled, one_of, whole
+from combgym.checks import bits, one_of, whole
 from combgym.envs.batch import INFEASIBLE, NOT_BINARY, Batch
 from combgym.envs.env import BanditEnv, bandit_of, bare_bandit
 from combgym.envs.ids import make
@@ -23,6 +23,7 @@ from combgym.envs.seeding import stream_of
 from combgym.envs.spaces import FeasibleSets
 from combgym.envs.world import Observation
 from combgym.instance import Instance
+from combgym.labelled import by_label, without_labels
 from combgym.structures.rows import without_tensor
 
 MAX_ENVS = 1_000_000
@@ -88,6 +89,7 @@ class VectorBanditEnv(VectorEnv):
     ) -> tuple[Observation, dict[str, Any]]:
         """Row i gets `seed + i`, or `seed[i]`. `options["reset_mask"]` resets only some rows."""
         n = self.num_envs
+        seed = without_labels(by_label("seed", seed, range(n)))
         if isinstance(seed, Sequence | np.ndarray):
             seeds = [None if each is None else whole("A seed", each, low=0) for each in seed]
             if len(seeds) != n:
@@ -308,6 +310,9 @@ class VectorBanditEnv(VectorEnv):
         """A new int8 array with a row for each environment. `check` looks at its values."""
         n, size = self.num_envs, self.problem.n_units
         actions = without_tensor(actions)
+        if hasattr(actions, "columns"):
+            table = by_label("The table of actions", actions, range(n))
+            actions = self.problem.by_unit("The table of actions", table, axis=1).to_numpy()
         if isinstance(actions, np.ndarray) and actions.shape == (n, size):
             if actions.dtype in (np.int8, np.bool_) or ((actions == 0) | (actions == 1)).all():
                 return np.array(actions, np.int8, order="C")
@@ -315,11 +320,11 @@ class VectorBanditEnv(VectorEnv):
             shape = getattr(actions, "shape", None)
             seen = f"have the shape {shape}" if shape else f"are {actions!r:.60}"
             raise ValueError(f"The actions {seen}. Give {n:,} rows of {size:,} zeros and ones.")
-        if hasattr(actions, "columns"):
-            check_unlabelled("The table of actions", actions.T)
-            actions = actions.to_numpy()
-        rows = enumerate(map(without_tensor, actions))
-        return np.array([bits(f"The action of row {i}", row, size) for i, row in rows])
+        played = np.empty((n, size), np.int8)
+        for row, action in enumerate(by_label("The actions", actions, range(n))):
+            name = f"The action of row {row}"
+            played[row] = bits(name, self.problem.by_unit(name, without_tensor(action)), size)
+        return played
 
 
 def _is_flat(actions: Any) -> bool:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import bits, is_labelled, reals
+from combgym.checks import has_labels, is_pandas, reals
 from combgym.indices import Indices, mask_of
+from combgym.labelled import by_label, for_rows_of, keys_of, without_labels
 from combgym.structures.base import ENUMERATION_LIMIT, Structure
 from combgym.structures.milp import milp
 
@@ -31,17 +32,21 @@ class Constraints(Structure):
     structure are not compiled. A row may miss a bound by one part in 10¹² of the terms in its sum.
 
     Args:
-        A: a row for each constraint and a column for each unit, dense or sparse.
+        A: a row for each constraint and a column for each unit, dense or sparse. The columns of a
+            DataFrame, or the labels within each row, are matched with the problem's unit labels.
         low, high: one number, or one for each row. None or an infinity leaves that side open.
+            A Series or a dict is matched with the labels of the rows of `A`.
     """
 
     def __init__(self, A: Any, low: Any = None, high: Any = None) -> None:
+        A = _table(A)
+        self._unit_keys = keys_of(A, axis=1) if is_pandas(A) else None
         self.A = _matrix(A)
         rows, n = self.A.shape
         if low is None and high is None:
             raise ValueError("low and high are both None. Give a bound on at least one side.")
-        self.low = _bounds("low", low, rows, -math.inf)
-        self.high = _bounds("high", high, rows, math.inf)
+        self.low = _bounds("low", low, A, rows, -math.inf)
+        self.high = _bounds("high", high, A, rows, math.inf)
         for row in np.flatnonzero(self.low > self.high)[:1]:
             raise ValueError(
                 f"Row {row} has low {self.low[row]:g} above high {self.high[row]:g}, so no set "
@@ -53,8 +58,11 @@ class Constraints(Structure):
         if not self.max_size:
             raise ValueError("The constraints allow nothing but the empty set. Loosen a bound.")
 
+    def _reorder(self, order: np.ndarray) -> None:
+        Constraints.__init__(self, self.A[:, order], self.low, self.high)
+
     def solve(self, scores: np.ndarray) -> Indices:
-        scores = reals("scores", scores, self.n)
+        scores = reals("scores", self.by_unit("scores", scores), self.n)
         costs = -np.ldexp(scores, _SCORE_BITS - math.frexp(np.abs(scores).max())[1])
         rules = [self._scaled]
         for _ in range(_MOST_NEAR_MISSES):
@@ -93,7 +101,7 @@ class Constraints(Structure):
         return (totals + slack < self.low) | (totals - slack > self.high)
 
     def why_not(self, action: Any) -> str | None:
-        action = bits("The action", action, self.n)
+        action = self.check_action(action)
         for row in np.flatnonzero(self._breaks(action))[:1]:
             total, low, high = (self.A @ action)[row], self.low[row], self.high[row]
             side, bound = ("at least", low) if total < low else ("at most", high)
@@ -159,6 +167,29 @@ class Constraints(Structure):
         return f"Constraints({rows} row{'s' * (rows > 1)} on {self.n} units)"
 
 
+def _table(given: Any) -> Any:
+    """`A` as a DataFrame if it has labels in any form, and otherwise as it is."""
+    from scipy import sparse
+
+    rows = given if isinstance(given, list | tuple) else [given]
+    if sparse.issparse(given):  # a dok_array is a dict too
+        return given.tocoo()
+    is_definition = isinstance(given, Mapping) and given.keys() == {"shape", "places", "values"}
+    if is_definition or hasattr(given, "columns") or not any(map(has_labels, rows)):
+        return given
+    import pandas as pd  # slow to import, and seldom needed
+
+    names = None
+    if isinstance(given, Mapping) and not all(map(np.isscalar, given.values())):
+        names, rows = pd.Index(list(given), tupleize_cols=False), list(given.values())
+    if not any(map(has_labels, rows)):
+        return pd.DataFrame(_matrix(rows).toarray(), names)
+    first = next(filter(has_labels, rows))
+    units = first.index if is_pandas(first) else pd.Index(list(first), tupleize_cols=False)
+    rows = [by_label(f"Row {i} of A", row, units.tolist()) for i, row in enumerate(rows)]
+    return pd.DataFrame(_matrix(rows).toarray(), names, units)
+
+
 def _matrix(given: Any) -> Any:
     """`A` as a new CSR array of floats. `definition` gives it as a dict of its entries."""
     from scipy import sparse
@@ -187,13 +218,15 @@ def _matrix(given: Any) -> Any:
     return matrix
 
 
-def _bounds(name: str, given: Any, rows: int, unbounded: float) -> np.ndarray:
+def _bounds(name: str, given: Any, table: Any, rows: int, unbounded: float) -> np.ndarray:
     """One side's bound on each row."""
-    bounds = np.array(given, object)
+    if is_pandas(table):
+        given = for_rows_of(name, given, table)
+    else:
+        given = by_label(name, given, range(rows))
+    bounds = np.array(without_labels(given), object)
     is_open = np.equal(bounds, None) | np.equal(bounds, unbounded)  # type: ignore[call-overload]
-    is_series = is_labelled(given) and not isinstance(given, Mapping)  # `reals` checks its labels
-    closed = given.mask(is_open, 0) if is_series else np.where(is_open, 0, bounds).tolist()
-    return np.where(is_open, unbounded, reals(name, closed, rows))
+    return np.where(is_open, unbounded, reals(name, np.where(is_open, 0, bounds).tolist(), rows))
 
 
 def _scaled(matrix: Any, low: np.ndarray, high: np.ndarray) -> tuple[Any, Any, Any]:

@@ -103,7 +103,7 @@ def test_a_row_that_was_never_reset_is_not_played_without_a_seed():
         ([GOOD, GOOD], "Give 3 rows of 5"),
         (np.array(GOOD), "Give 3 rows of 5"),
         (np.array([0, 1, 1]), r"shape \(3,\). Give 3 rows of 5"),
-        (pd.DataFrame([GOOD] * 3, columns=list("edcba")), "read by position"),
+        (pd.DataFrame([GOOD] * 3, columns=list("edcba")), "no entry named .e."),
         (None, "Give 3 rows of 5"),
         ([GOOD, GOOD, [1, 1]], r"row 2 has shape \(2,\)"),
         (np.ones((3, 4)), r"row 0 has shape \(4,\)"),
@@ -186,3 +186,14 @@ def test_set_attr_changes_the_coming_rounds_as_in_the_sync_vector_environment():
 def test_set_attr_refuses_what_could_not_take_effect(name, value, message):
     with pytest.raises(ValueError, match=message):
         combgym.make_vec("TopK-v0", 2).set_attr(name, value)
+
+
+def test_labelled_actions_and_seeds_are_matched_with_units_and_rows():
+    problem = combgym.Problem.from_labels("abc")
+    envs = combgym.make_vec(combgym.make_env(combgym.Instance(problem, [0.5] * 3)), 2)
+    envs.reset(seed=pd.Series({1: 7, 0: 3}))
+    assert envs.np_random_seed == (3, 7)
+    rows = [{"c": 1, "a": 0, "b": 0}, {"b": 0, "c": 0, "a": 1}]
+    table = pd.DataFrame(rows)
+    for actions in (rows, list(map(pd.Series, rows)), table, table[::-1]):
+        assert envs.step(actions)[0]["played"].tolist() == [[0, 0, 1], [1, 0, 0]]

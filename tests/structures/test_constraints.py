@@ -115,8 +115,56 @@ def test_refusals(arguments, message):
         Constraints(*arguments)
 
 
-def test_labelled_bounds_are_not_read_by_position():
-    for side in ("low", "high"):
-        with pytest.raises(ValueError, match=f"{side} has labels"):
-            Constraints([[1, 1], [5, 5]], **{side: pd.Series({"spend": 10, "count": 1})})
-    assert Constraints([[1, 1], [5, 5]], high=pd.Series([np.inf, 5])).high.tolist() == [np.inf, 5]
+ROWS = {"spend": {"c": 5, "a": 1, "b": 2}, "count": {"b": 1, "c": 1, "a": 1}}
+TABLE = pd.DataFrame(ROWS).T
+
+
+@pytest.mark.parametrize("matrix", [ROWS, TABLE], ids=["dict", "DataFrame"])
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+def test_units_and_bounds_are_matched_by_label(matrix, kind, tmp_path):
+    rules = Constraints(
+        matrix, kind({"count": 1, "spend": -np.inf}), kind({"count": 2, "spend": 3})
+    )
+    assert Problem(rules).unit_labels == ["c", "a", "b"]
+    problem = Problem(rules, unit_labels=list("abc"))
+    agents.CTS(problem, seed=0).save(tmp_path / "a.agent")
+    for structure in (problem.structure, agents.load(tmp_path / "a.agent").problem.structure):
+        assert sorted(structure.sets()) == [[0], [0, 1], [1]]
+        assert structure.best(pd.Series({"c": 9, "b": 1, "a": -1})).tolist() == [0, 1, 0]
+        assert structure.why_not({"b": 1, "c": 0, "a": 1}) is None
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        pd.Series({2: 5, 0: 1, 1: 2}),
+        {2: 5, 0: 1, 1: 2},
+        [pd.Series({2: 5, 0: 1, 1: 2}), {1: 2, 2: 5, 0: 1}],
+        {"spend": [1, 2, 5]},
+        pd.DataFrame([[1, 2, 5]]),
+        sparse.dok_array(np.array([[1.0, 2, 5]])),
+    ],
+)
+def test_every_form_of_a_row_gives_each_unit_its_own_coefficient(matrix):
+    problem = Problem(Constraints(matrix, high=3), unit_labels=range(3))
+    assert problem.structure.A.toarray()[-1].tolist() == [1, 2, 5]
+
+
+@pytest.mark.parametrize(
+    ("matrix", "high", "message"),
+    [
+        ([[1, 1], [5, 5]], pd.Series({"spend": 10, "count": 1}), "no entry named 'spend'"),
+        (TABLE, {"spend": 3}, "high leaves out 'count'"),
+        ([{"a": 1, "b": 1, "c": 1}, {"a": 1, "b": 1}], 1, "Row 1 of A leaves out 'c'"),
+        (TABLE.rename(columns={"c": "d"}), 3, "no entry named 'd'"),
+        (TABLE.rename(columns={"c": "a"}), 3, "names 'a' twice"),
+    ],
+)
+def test_labels_that_do_not_match_are_refused(matrix, high, message):
+    with pytest.raises(ValueError, match=message):
+        Problem(Constraints(matrix, high=high), unit_labels=list("abc"))
+
+
+def test_numbered_bounds_follow_their_rows():
+    for high in (pd.Series([np.inf, 5]), pd.Series({1: 5, 0: np.inf})):
+        assert Constraints([[1, 1], [5, 5]], high=high).high.tolist() == [np.inf, 5]
