@@ -108,7 +108,7 @@ def _by_row(info: Any, n_rows: int) -> list[dict[str, Any]]:
     for key, column in info.items():
         if not key.startswith("_"):
             values = _by_row(column, n_rows) if isinstance(column, dict) else column
-            if getattr(values, "ndim", None) == 1:
+            if isinstance(values, np.ndarray) and values.ndim == 1:
                 values = values.tolist()  # Python's numbers, as a single environment gives
             for row in np.flatnonzero(info.get(f"_{key}", np.ones(n_rows))).tolist():
                 infos[row][key] = values[row]
