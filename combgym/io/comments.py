@@ -20,9 +20,12 @@ def without_trailing_comments(path: Path, text: str, expected: set[str]) -> str:
 
     Names keep theirs, as #tea, C# and "Gate #3" do, and so does a heading such as "# of trips".
     """
+    if "#" not in text and "%" not in text:
+        return text
+    text = io.StringIO(text, newline=None).read()
     if not _HAS_MARK.search(text):
         return text
-    lines = [line.rstrip("\n") for line in io.StringIO(text, newline=None)]
+    lines = text.split("\n")
     # A comment may hold commas, so the separator is judged from what comes before any mark.
     bare = [line[: next(_marks(line), None)] for line in lines]
     separator = find_separator(path, "\n".join(bare), expected)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from combgym.io.files import SAMPLE
 from combgym.io.headings import is_measure, words
-from combgym.io.numerals import INFINITE, is_number
+from combgym.io.numerals import INFINITE, MISSING, is_number
 from combgym.io.rows import key
 from combgym.io.table import Table
 
@@ -128,14 +128,15 @@ def _twins(table: Table, endings: set[tuple[str, str]]) -> list[Pair]:
 
 
 def _is_numeric(table: Table, column: int) -> bool:
-    return all(is_number(cell) for cell in table.text(column)[:SAMPLE] if cell)
+    cells = table.text(column)[:SAMPLE]
+    return all(is_number(cell) or cell.casefold() in MISSING | INFINITE for cell in cells)
 
 
 def _could_hold_nodes(table: Table, column: int) -> bool:
     heading = table.header[column]
     if is_measure(heading) or key(heading) in _NOTES or has_fractions(table, column):
         return False
-    return all(table.text(column))
+    return 2 * table.text(column).count("") < len(table)  # a few gaps are refused later, by row
 
 
 def _rival(table: Table, possible: list[int], twins: list[Pair]) -> Pair | None:

@@ -150,6 +150,7 @@ def test_built_in_networks():
         ("source,target\n", "g.csv", "no edges"),
         ("a\nb\n", "g.txt", "one column"),
         ("a b\nb c\nc\n", "g.txt", "row 3, column 2 is empty"),
+        ("road,city A,city B,km\nA6,a,b,1\nA7,b,,1\nA8,c,a,1\n", "g.csv", "'city B' is empty"),
         ("", "g.tntp", "no links"),
     ],
 )
@@ -255,6 +256,7 @@ def test_a_comment_may_follow_an_edge(read, separator, header, comment, rows):
         ("a #tea 1 # hot\n#tea b 2\n", "a>#tea #tea>b"),
         ("from,to\nC#,Gate #3\nGate # 4,F#\n", "C#>Gate #3 Gate # 4>F#"),
         ('from,to\na,"b # c"\n', "a>b # c"),
+        ("a b 1\rb c 1 # slow\r", "a>b b>c"),
         ("a b 1\n#a c 1\n#my own roads\nb c 1\n", "a>b b>c"),
         ("a b {'weight': 1} # old\nb c {}\n", "a>b b>c"),
     ],
