@@ -51,8 +51,8 @@ def test_a_labelled_covariance_names_the_arms():
     frame = pd.DataFrame(MIXED, list("abc"), list("abc"))
     assert make(covariance=frame).problem.arm_labels == list("abc")
     assert make(means={"a": 1, "b": 2, "c": 0}, covariance=frame).instance.best.value == 3
-    with pytest.raises(ValueError, match="in the arms' order"):
-        make(means={"b": 1, "a": 2, "c": 0}, covariance=frame)
+    with pytest.raises(ValueError, match="no entry named 'c'"):
+        make(means={"b": 1, "a": 2, "d": 0}, covariance=frame)
 
 
 @pytest.mark.parametrize(
