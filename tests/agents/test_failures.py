@@ -124,10 +124,9 @@ def test_an_outage_of_everything_sets_nothing_aside(kind):
 def test_late_outcomes_are_no_failures():
     problem, queue = trees(), collections.deque([{}] * 30)
     agent = agents.CUCB(problem, seed=0)
-    for _ in range(500):
-        action = agent.act()
-        queue.append({name: TREES[name] or 0.0 for name in problem.names(action)})
-        agent.observe(problem.observation(queue.popleft(), action))
+    for name in ["fir"] * 10 + ["oak"] * 300 + ["elm"] * 50:
+        queue.append({name: TREES[name]})
+        agent.observe(problem.observation(queue.popleft(), problem.action([name])))
         assert agent.set_aside == []
 
 
