@@ -180,9 +180,11 @@ def has_labels(values: Any) -> bool:
 
 def check_unlabelled(name: str, values: Any) -> None:
     """Refuse labels where only positions count. `labelled.by_label` takes off those that match."""
-    if isinstance(values, Mapping) or (
-        is_pandas(values) and not all(map(counts_from_zero, values.axes))
-    ):
+    if is_pandas(values):
+        is_named = not all(map(counts_from_zero, values.axes))
+    else:  # another library's table has columns
+        is_named = isinstance(values, Mapping) or hasattr(values, "columns")
+    if is_named:
         raise ValueError(
             f"{name} has labels, but is read by position. Put it in the order of the problem's "
             "labels, and pass it as a list or an array, such as its .to_numpy()."

@@ -134,6 +134,8 @@ def for_rows_of(name: str, values: Any, table: Any) -> Any:
         return without_labels(values)
     if is_pandas(values) and is_pandas(table) and values.index.equals(table.index):
         return without_labels(values)  # which may repeat labels, as after `concat`
+    if labels_of(table) is None and set(labels_of(values) or ()) != set(range(len(table))):
+        return without_labels(values)  # the table's rows have no names to match
     return by_label(name, values, table.index.tolist() if is_pandas(table) else table)
 
 
@@ -192,8 +194,10 @@ def _sources(name: str, keys: Sequence[Any], labels: Labels, may_omit: bool) -> 
     sources, places = [-1] * len(labels), labels.places
     for source, key in enumerate(keys):
         if (place := places.get(key)) is None:
+            is_numbered = labels == list(range(len(labels))) and not isinstance(key, int)
+            remedy = "Give the problem these labels. " if is_numbered else ""
             raise ValueError(
-                f"{name} is matched by its labels. {no_such('entry', key, labels)} "
+                f"{name} is matched by its labels. {no_such('entry', key, labels)} {remedy}"
                 "Only a list or an array, such as .to_numpy() gives, is read by position."
             )
         if sources[place] >= 0:

@@ -119,7 +119,7 @@ class Problem:
         context_names: Iterable[Hashable] | None = None,
     ) -> Self:
         """Choose `k` of these candidates each round."""
-        names: Any = labels if is_pandas(labels) and np.ndim(labels) == 1 else list(labels)
+        names: Any = labels if _rows_of(labels) is not None else list(labels)
         structure, family = TopK(len(names), k), make_family(family, sigma)
         return cls(
             structure,
@@ -209,6 +209,8 @@ class Problem:
         """
         if not hasattr(outcomes, "items") or getattr(outcomes, "ndim", 1) > 1:
             raise ValueError(f"outcomes is {outcomes!r:.60}. Give a dict from label to outcome.")
+        if is_pandas(outcomes) and len(outcomes) == self.n_arms and labels_of(outcomes) is None:
+            outcomes = dict(zip(self.arm_labels, self.by_arm("outcomes", outcomes), strict=True))
         index, (low, high) = self.arm_index.places, self._finite_range
         named, measured = set(), {}
         for label, outcome in outcomes.items():
@@ -325,8 +327,8 @@ def _features(features: Any, names: Any, n_arms: int) -> tuple[np.ndarray, list[
     names = _column_names(features) if names is None else as_labels(names)
     if names is not None:
         features = by_label("features", features, _labels("features", names, len(names)), axis=1)
-    for row in features if isinstance(features, list | tuple) else ():
-        check_unlabelled("A row of features", row)
+    for part in features if isinstance(features, list | tuple) else [features]:
+        check_unlabelled("features", part)
     try:
         matrix = np.array(features, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError):

@@ -313,3 +313,23 @@ def test_labels_never_reach_a_positional_check(check, size, values):
 def test_nor_do_the_labels_of_columns(table):
     with pytest.raises(ValueError, match="has labels"):
         array_of("x", table)
+
+
+def test_rows_without_names_are_matched_only_by_their_numbers():
+    table = pd.DataFrame(TABLE)
+    assert (Rows(table, table[::-1]).contexts == TABLE).all()
+    assert (Rows(table, table.set_axis(list("zyxwvu"))).contexts == TABLE).all()
+
+
+def test_counts_go_with_their_measurements():
+    values, counts = pd.Series({"bad": 0, "good": 1}), {"good": 3, "bad": 1}
+    assert Replay([values], [counts]).means.tolist() == [0.75]
+
+
+def test_outcomes_with_a_default_index_are_read_by_position():
+    assert Problem.from_labels("ab").observation(pd.Series([0, 1]))["outcomes"].tolist() == [0, 1]
+
+
+def test_attractions_are_matched_with_the_items():
+    source = PositionBased({"b": 0.8, "a": 0.2}, [1, 0.5])
+    assert Instance(Problem(Slates(["a", "b"], 2)), source).means.tolist() == [0.2, 0.8, 0.1, 0.4]

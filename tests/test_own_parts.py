@@ -13,6 +13,7 @@ import combgym
 from combgym import Instance, Problem, make_env
 from combgym.compiled import compiled, kernel
 from combgym.families import Family, Gaussian, Replay
+from combgym.outcomes import Source
 from combgym.rewards import Linear, Reward
 from combgym.structures import Structure, TopK
 from combgym.wrappers import Drift, RecordRegret
@@ -161,12 +162,12 @@ def test_a_family_whose_draws_have_another_mean_draws_a_warning():
         make_env(Instance(Problem(TopK(6, 2), family=Rate(0)), MEANS))
 
 
-def test_a_best_that_agents_would_ignore_draws_a_warning():
+def test_a_best_that_agents_would_ignore_is_refused():
     class NotFirst(TopK):
         def best(self, scores):
             return super().best([-9, *scores[1:]])
 
-    with pytest.warns(UserWarning, match="NotFirst overrides `best`"):
+    with pytest.raises(ValueError, match="NotFirst overrides `best`"):
         Problem(NotFirst(3, 1))
 
 
@@ -199,3 +200,17 @@ def test_regret_follows_an_environment_that_a_wrapper_replaces():
     assert recorded.step(np.array([1, 0]))[4]["regret"] == 0.5
     with pytest.raises(ValueError, match="replaced the environment"):
         Drift(wrapped()).reset()
+
+
+def test_a_redraw_that_a_hook_would_undo_is_refused():
+    class Overwrites(Source):
+        def begin_round(self, t, rng):
+            self.means[:] = rng.random(6)
+
+    class Decays(Source):
+        def begin_round(self, t, rng):
+            self.means *= 0.9
+
+    make_env(Instance(Problem(TopK(6, 2)), Decays(MEANS)), redraw="uniform")
+    with pytest.raises(ValueError, match="redraw would change nothing"):
+        make_env(Instance(Problem(TopK(6, 2)), Overwrites(MEANS)), redraw="uniform")

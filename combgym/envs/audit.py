@@ -49,6 +49,25 @@ def audit(instance: Instance) -> None:
             warnings.warn(complaint, stacklevel=4)
 
 
+def require_effect(instance: Instance, redrawn: Instance) -> None:
+    """Refuse a `redraw` of means that a user's `begin_round` then overwrites."""
+    source = instance.source
+    has_default = isinstance(source, Source) and type(source).redrawn is Source.redrawn
+    if not has_default or is_ours(type(source).begin_round):
+        return
+    if np.array_equal(instance.means, redrawn.means):  # this draw happens to show nothing
+        return
+    one, other = (each.source.for_episode(instance.problem) for each in (instance, redrawn))
+    for episode in (one, other):
+        episode.begin_round(1, stream(0, "audit"))
+    if np.array_equal(one.means, other.means):
+        name = type(source).__name__
+        raise ValueError(
+            f"redraw would change nothing, since {name}.begin_round overwrites the means. Define "
+            f"{name}.redrawn(redraw, low, high), or leave redraw out."
+        )
+
+
 def _of_family(instance: Instance, world: World) -> str | None:
     for arm in world.rng.permutation(len(instance.means))[:_TRIALS].tolist():
         mean = float(instance.means[arm])

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
 from combgym.checks import bits, known_options, one_of
-from combgym.envs.audit import audit
+from combgym.envs.audit import audit, require_effect
 from combgym.envs.availability import chances_of
 from combgym.envs.changing_world import ChangingWorld
 from combgym.envs.ids import builder
@@ -57,7 +57,8 @@ class BanditEnv(gymnasium.Env[Observation, np.ndarray]):
                 f"common_random_numbers is {common_random_numbers!r:.40}. Give True or False."
             )
         if redraw is not None:
-            instance.redrawn(Redraw(redraw, stream(0, "redraw")))  # refuses a bad one now
+            redrawn = instance.redrawn(Redraw(redraw, stream(0, "redraw")))  # refuses a bad one now
+            require_effect(instance, redrawn)
         self.problem, self._instance = instance.problem, instance
         given = (availability, redraw, bool(common_random_numbers) or None)
         self.options = {n: v for n, v in zip(WORLD_OPTIONS, given, strict=True) if v is not None}

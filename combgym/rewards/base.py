@@ -2,7 +2,7 @@
 
 import copy
 import math
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -33,6 +33,7 @@ class Reward(Part):
     #: Whether expected rewards are Monte Carlo estimates.
     is_estimated = False
     _shares_buffers = True
+    _problem_labels = cast(Any, None)  # an annotation would make it a field of kernels
 
     def bind(self, problem: ProblemView) -> Self:
         """A copy for this problem. Subclasses refuse a problem that makes no sense for them."""

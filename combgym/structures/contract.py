@@ -1,6 +1,5 @@
 """Checks on the sets that users' kernels return, since other kernels trust them as indices."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -70,10 +69,9 @@ def check_own_structure(structure: Any) -> None:
     cls = type(structure)
     has_own_best, has_own_solve = (not is_ours(method) for method in (cls.best, cls.solve))
     if has_own_best and not has_own_solve and cls.solve is not Structure.solve:
-        warnings.warn(
+        raise ValueError(
             f"{cls.__name__} overrides `best`, but agents use the oracle of the built-in structure "
-            "that it extends. To change which sets are allowed, subclass Structure itself.",
-            stacklevel=3,
+            "that it extends. To change which sets are allowed, subclass Structure itself."
         )
     if not is_compiled_by_user(structure):
         return

@@ -54,12 +54,12 @@ class Drift(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
             self._cycle = [Instance(own.problem, means(0))]
             self._phases: Phases = PhasesOfFunction(self._cycle[0].means, means, every, gradual)
         else:
-            means = own.problem.by_arm("means", means, axis=1)
-            means = np.array(means) if is_pandas(means) else means
-            is_list = isinstance(means, Sequence | np.ndarray) and len(means) and np.ndim(means[0])
+            rows = own.problem.by_arm("means", means, axis=1)
+            rows = np.array(rows) if is_pandas(rows) else rows
+            is_list = isinstance(rows, Sequence | np.ndarray) and len(rows) and np.ndim(rows[0])
             if means is not None and not is_list:
                 raise ValueError(f"means is {means!r:.60}. Give a list of means for each phase.")
-            later = [] if means is None else [Instance(own.problem, phase) for phase in means]
+            later = [] if means is None else [Instance(own.problem, phase) for phase in rows]
             self._cycle = [own, *later]
             self._phases = Phases(own.means, [phase.means for phase in later], every, gradual)
         self._bandit.instance = self._cycle[0]
