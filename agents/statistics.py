@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from combgym.checks import index, indices, is_labelled, real, reals, vector
+from combgym.checks import index, indices, real, reals, vector
 from combgym.compiled import Part, checks_arguments_of, compiled, kernel
 from combgym.indices import Indices
 from combgym.oracles import MaskedOracle
@@ -140,12 +140,9 @@ def _prior(problem: Problem, mean: Any, weight: Any) -> tuple[np.ndarray, np.nda
         if not (isinstance(weight, int | float) and weight == 1):
             raise ValueError(f"prior_weight is {weight!r:.40}, but of what? Give prior_mean too.")
         return np.zeros(n), np.zeros(n)
-    if is_labelled(weight):
-        weight = dict(weight)
-        problem.observation(dict.fromkeys(weight))  # refuses unknown labels
-        weight = [weight.get(label, 1) for label in problem.arm_labels]
-    counts = reals("prior_weight", weight, n, low=0)
-    if is_labelled(mean):
-        named = problem.observation(dict(mean))
+    counts = reals("prior_weight", problem.by_arm("prior_weight", weight, missing=1), n, low=0)
+    ordered = problem.by_arm("prior_mean", mean, missing=None)
+    if ordered is not mean:  # it has labels, and an arm that it leaves out has no prior
+        named = problem.observation(dict(zip(problem.arm_labels, ordered, strict=True)))
         return counts * named["observed"], counts * named["outcomes"]
     return counts, counts * reals("prior_mean", mean, n, family.low, family.high)

@@ -77,8 +77,8 @@ class IdentificationAgent(Agent):
         `variances`, the mean squared deviations, can replace `squares`, which lose digits when
         the outcomes lie far from 0.
         """
-        family, n = self.problem.family, self.problem.n_arms
-        new = Samples.from_totals(family, n, counts, sums, squares, variances)
+        spreads = {"squares": squares, "variances": variances}
+        new = Samples.from_labelled(self.problem, counts, sums, **spreads)
         with self._turn:
             old, both = self.rule.samples, self.rule.samples.counts * new.counts
             apart = (new.sums * old.counts - old.sums * new.counts) / np.where(both > 0, both, 1)
@@ -133,7 +133,7 @@ class IdentificationAgent(Agent):
     def act_within(self, available: Any) -> np.ndarray:
         """Among cycles it explores only some routes. If all those are closed, it takes any."""
         structure, explored = self.problem.structure, self.masked_oracle.structure
-        mask = bits("available", available, structure.n)
+        mask = bits("available", self.problem.by_unit("available", available), structure.n)
         if structure.any_sign or mask[explored.solve(mask - 1.0)].all():
             return super().act_within(mask)
         network = MaskedOracle(structure, self.rng)

@@ -72,7 +72,8 @@ class BayesChallenger(Agent):
         self.retired = mask_of(indices("retired", retired, n), n)
         if self.retired.any():
             self._check_retired()
-        self.terms = make_terms(_level_codes(factors, n), problem.features, self.levels > 1)
+        codes = _level_codes(problem.by_arm("factors", factors), n)
+        self.terms = make_terms(codes, problem.features, self.levels > 1)
         self.data, self.pending = Measurements(n, whole("blocks", blocks, 0, 10)), np.zeros(n)
         self._fit: Fit | None = None
 
@@ -127,6 +128,7 @@ class BayesChallenger(Agent):
         """
         n = self.problem.n_arms
         late = [(index("a pending arm", arm, n), level) for arm, level in pending]
+        available = self.problem.by_arm("available", available)
         offered = (1 - self.retired) * (1 if available is None else bits("available", available, n))
         if not offered.any():
             raise ValueError("Every arm is unavailable or retired. Make one available.")
@@ -175,7 +177,7 @@ class BayesChallenger(Agent):
         """The posterior: the arms' `mean` and `covariance`."""
         if self._fit is None:
             family = self.problem.family
-            noise = family.sigma**2 if isinstance(family, Gaussian) else None
+            noise = family.sigma**2 if isinstance(family, Gaussian) and family.is_stated else None
             self._fit = Fit(self.terms, self.data, self.levels, noise)
         return self._fit
 

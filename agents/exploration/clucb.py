@@ -188,6 +188,7 @@ class CLUCB(Agent):
 def _scales(problem: Problem) -> np.ndarray:
     """Each arm's sub-Gaussian constant: σ, or half the range."""
     family = problem.family
+    family.check_stated("CLUCB")
     if isinstance(family, Gaussian):
         return np.sqrt([family.variance(arm, 0.0) for arm in range(problem.n_arms)])
     if math.isinf(family.high - family.low):

@@ -23,6 +23,10 @@ class CombGame(IdentificationAgent):
     Each round the learner proposes weights, the alternative best-responds to them, the learner
     is paid an optimistic estimate of the divergence, and tracking turns the weights into an action.
 
+    The paper proves that its rounds are the fewest as δ nears 0, but for a larger bonus f than the
+    f = ln t of its experiments, which is used here. So the efficiency of this agent is
+    measured, not proved. The error rate is the stopping rule's, whatever f is.
+
     Args:
         learner: "lloo" or "ofw", which need only the structure's oracle; or "adahedge" or
             "hedge", which first play every action once and take at most 50,000.

@@ -1,5 +1,6 @@
 """CSAR, from Chen, Lin, King, Lyu and Chen (NeurIPS 2014)."""
 
+import copy
 import math
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -7,9 +8,11 @@ import numpy as np
 
 from agents.base import Agent
 from agents.estimates import chernoff_frame
+from agents.regret.noise import Noise, make_noise
 from agents.statistics import ArmStatistics
 from combgym.checks import whole
 from combgym.compiled.part import Names
+from combgym.families import Gaussian
 from combgym.identification import ask
 from combgym.identification.question import MOST_LISTED
 from combgym.indices import Indices, mask_of
@@ -42,7 +45,7 @@ class CSAR(Agent):
     #: Tells `identify` that an answer midway through a run is not what a smaller budget gives.
     plans_by_budget = True
 
-    state_fields: ClassVar[Names] = ("statistics", "verdicts", "tilts")
+    state_fields: ClassVar[Names] = ("statistics", "verdicts", "tilts", "noise_model")
 
     def __init__(
         self,
@@ -61,6 +64,9 @@ class CSAR(Agent):
         self.structure = _with_constrained_solves(self.question.structure)
         self.masked_oracle = MaskedOracle(self.question.actions, self.rng)
         self.statistics, n = ArmStatistics(problem), self.structure.n
+        # Only `estimates` needs σ.
+        is_stated = problem.family.is_stated
+        self.noise_model = Noise(np.ones(1)) if is_stated else make_noise(problem, self.statistics)
         # A unit that no answer holds gets no phase: it may be out of every action's reach.
         held = mask_of(np.concatenate(self.structure.cover()), n)
         self.verdicts = np.where(held, ACTIVE, REJECTED).astype(np.int8)
@@ -76,7 +82,12 @@ class CSAR(Agent):
         return self.masked_oracle.best_not_empty(units.add_up(scores, 1.0, np.zeros(len(units))))
 
     def learn(self, units: Indices, arms: Indices, outcomes: np.ndarray) -> None:
+        if not self.noise_model.is_fixed:
+            for arm in arms.tolist():
+                self.noise_model.add(arm, outcomes[arm])
         self.statistics.update(arms, outcomes)
+        if not self.noise_model.is_fixed:
+            self.noise_model.end_round()
         counts = self.statistics.counts
         while ACTIVE in self.verdicts and (counts[self.active_arms()] >= self.quota()).all():
             self.end_phase()
@@ -122,6 +133,8 @@ class CSAR(Agent):
         if counts.any():
             means[counts == 0] = means[counts > 0].min()
         scores = question.units.add_up(means, 1.0, np.zeros(self.structure.n))
+        if self.structure.is_matroid:  # all answers are of one size, so the origin does not matter
+            scores -= scores.min()
         return scores / (np.abs(scores).max() or 1.0) - _TILT * self.tilts
 
     def active_arms(self) -> Indices:
@@ -142,10 +155,17 @@ class CSAR(Agent):
             return self.question.arms_of(np.flatnonzero(answer))
 
     def estimates(self, level: float = 0.95) -> "pd.DataFrame":
-        """A row for each arm: `count`, the average `mean`, and Chernoff bounds `low` and `high`."""
+        """A row for each arm: `count`, the average `mean`, and Chernoff bounds `low` and `high`.
+
+        An unstated σ is estimated, and the bounds are then approximate.
+        """
         with self._turn:
             counts, sums = self.statistics.counts.copy(), self.statistics.sums.copy()
-        return chernoff_frame(self.problem, counts, sums, level)
+            problem, noise = copy.copy(self.problem), self.noise_model
+            if not noise.is_fixed:
+                problem.family = Gaussian(noise.sigma)
+                problem.family.sigma[:] = noise.sigma if noise.has_scale else np.inf
+        return chernoff_frame(problem, counts, sums, level)
 
     def before_add_arms(self, options: dict[str, Any]) -> None:
         raise ValueError(

@@ -8,11 +8,13 @@ import numpy as np
 
 from agents.base import Agent
 from agents.estimates import estimates_frame
-from agents.regret.sampling.posteriors import Posterior, make_posterior
+from agents.regret.noise import NOMINAL, Noise, make_noise
+from agents.regret.sampling.posteriors import Posterior, make_posterior, posterior_name
 from agents.statistics import ArmStatistics
 from combgym.checks import real
 from combgym.compiled import kernel
 from combgym.compiled.part import Names
+from combgym.families import Gaussian
 from combgym.indices import Indices
 from combgym.oracles import Oracle, OracleChoice, default_oracle, make_oracle
 
@@ -24,6 +26,7 @@ class RegretAgent(Agent):
     """An agent that gives an oracle a score for each arm. A subclass writes `choose`."""
 
     statistics: ArmStatistics
+    noise_model: Noise
     oracle: Oracle
     scores: np.ndarray  # room for what the oracle is given
     sign: float  # -1 if outcomes are costs
@@ -31,7 +34,8 @@ class RegretAgent(Agent):
     floor: float  # from here to `ceiling`, a higher mean never lowers the reward
     ceiling: float
 
-    state_fields: ClassVar[Names] = ("statistics",)
+    state_fields: ClassVar[Names] = ("statistics", "noise_model")
+    restarted_fields: ClassVar[Names] = ("noise_model.until_refit",)  # new arms need a σ
     scratch_fields: ClassVar[Names] = ("scores", "posterior")
 
     def __init__(
@@ -47,6 +51,10 @@ class RegretAgent(Agent):
         super().__init__(env_or_problem, seed=seed)
         problem = self.problem
         self.statistics = ArmStatistics(problem, discount, prior_mean, prior_weight)
+        if posterior_name(problem) == "gaussian":
+            self.noise_model = make_noise(problem, self.statistics)
+        else:  # reports need no σ. An agent that does calls `use_noise`.
+            self.noise_model = Noise(np.full(problem.n_arms, NOMINAL))
         oracle = default_oracle(problem) if oracle is None else oracle
         self.resolve_options(oracle=oracle)
         self.oracle = make_oracle(problem, oracle, self.rng)
@@ -56,14 +64,33 @@ class RegretAgent(Agent):
         self.unseen_mean = best_outcome if math.isfinite(best_outcome) else 0.0
         self.floor, self.ceiling = problem.reward.monotone_range
 
+    def use_noise(self, sigma: Any = None, share_of_range: float = 0.5) -> np.ndarray:
+        """For a constructor: each arm's σ, in an array that `learn` keeps up to date."""
+        self.noise_model = make_noise(self.problem, self.statistics, sigma, share_of_range)
+        self.resolve_options(sigma=self.noise_model.option())
+        return self.noise_model.sigma
+
     @functools.cached_property
     def posterior(self) -> Posterior:
         """What `recommend` and `estimates` report from: by default, the family's conjugate."""
-        return make_posterior(self.problem, self.statistics, self.rng)
+        family = self.problem.family
+        sigma = self.noise_model.sigma
+        if isinstance(family, Gaussian) and family.is_stated:
+            sigma = family.sigma
+        return make_posterior(self.problem, self.statistics, self.rng, None, sigma)
 
     @kernel
     def learn(self, units: Indices, arms: Indices, outcomes: np.ndarray) -> None:
-        self.statistics.update(arms, outcomes)
+        self.statistics.next_round()
+        self.add_outcomes(arms, outcomes)
+
+    @kernel
+    def add_outcomes(self, arms: Indices, outcomes: np.ndarray) -> bool:
+        """Tell the statistics and the noise. True if the σ of other arms has changed too."""
+        for arm in arms:
+            self.noise_model.add(arm, outcomes[arm])
+            self.statistics.add(arm, outcomes[arm])
+        return self.noise_model.end_round()
 
     @kernel
     def mark_pending(self, unit: int, change: float) -> None:
@@ -81,6 +108,7 @@ class RegretAgent(Agent):
 
     def best_for(self, means: np.ndarray) -> np.ndarray:
         """The oracle's action for these means, which avoids the arms whose mean is NaN."""
+        means = np.asarray(self.problem.by_arm("means", means), np.float64)
         worst = -self.sign * (2 * np.nansum(np.abs(means)) + 1)  # no known arms make up for it
         return self.oracle(np.nan_to_num(means, nan=np.clip(worst, self.floor, self.ceiling)))
 
@@ -88,10 +116,13 @@ class RegretAgent(Agent):
         """A row for each arm: `count`, the posterior `mean`, and a credible `low` and `high`.
 
         Under a flat prior an unseen arm has no mean (NaN), and the family's range as its interval.
+        So has every arm, while σ is unstated and no two outcomes have differed.
         """
         tail, family = (1 - real("level", level, 0, 1, "()")) / 2, self.problem.family
         with self._turn:
             counts, means = self.statistics.counts.copy(), self.posterior.means()
             low, high = self.posterior.quantiles(tail), self.posterior.quantiles(1 - tail)
+            if not self.noise_model.has_scale:
+                low[:] = high[:] = np.nan
         low[np.isnan(low)], high[np.isnan(high)] = family.low, family.high
         return estimates_frame(self.problem, counts, means, low, high)

@@ -7,7 +7,6 @@ import numpy as np
 
 from agents.options import inherit_options
 from agents.regret.base import RegretAgent
-from agents.regret.sampling.posteriors import noise_scale
 from combgym.compiled import compiled, kernel
 from combgym.indices import Indices
 
@@ -18,11 +17,15 @@ class BGCTS(RegretAgent):
 
     `m` is the arm's average, `n` how often it was observed, `t` the current round and `K` the most
     arms in an action. CTS can need a time exponential in K before it tries a good action again;
-    these wider draws do not. That guarantee is for linear rewards and sub-Gaussian outcomes.
+    the draws are widened against that.
+
+    This g is the one of the authors' experiments. Their bound on regret is for the larger
+    g = (1 + λ) (ln t + (K + 2) ln ln t + c) / ln t, with λ > 0 and a constant c that depends on K
+    and λ. It does not cover this variant, which has λ = 0 and no c.
 
     Args:
         oracle, discount, prior_mean, prior_weight: as for CTS.
-        sigma: the noise; by default a Gaussian family's own, else half the family's range.
+        sigma: as for CUCB.
     """
 
     sigma: np.ndarray
@@ -32,9 +35,8 @@ class BGCTS(RegretAgent):
     def __init__(self, env_or_problem: Any, *, sigma: Any = None, **options: Any) -> None:
         super().__init__(env_or_problem, **options)
         problem = self.problem
-        self.sigma = noise_scale(problem, sigma)
+        self.sigma = self.use_noise(sigma)
         self.most_arms = np.sort(problem.units.sizes)[-problem.structure.max_size :].sum()
-        self.resolve_options(sigma=self.sigma)
         # Continuous draws tie only where they are clipped.
         self.oracle.may_tie = math.isfinite(self.floor) or math.isfinite(self.ceiling)
 

@@ -15,7 +15,7 @@ from agents.regret.sampling.covariance import (
 from agents.regret.sampling.joint import JointPosterior, check_joint_options
 from agents.regret.sampling.lazy import LazySampler, NoSampler, make_sampler
 from agents.regret.sampling.learned import RefittingSampler, with_learned_prior
-from agents.regret.sampling.posteriors import Posterior, make_posterior
+from agents.regret.sampling.posteriors import Posterior, make_posterior, posterior_name
 from combgym.checks import one_of
 from combgym.compiled import compiled, kernel
 from combgym.compiled.part import Names
@@ -29,7 +29,8 @@ class CTS(RegretAgent):
     Args:
         oracle: "exact", "greedy", "local-search", or a function from means to a 0/1 action.
         posterior: "beta", "gaussian", "gamma" or "inverse-gamma"; by default the family's own.
-        sigma: the scale of a Gaussian posterior.
+        sigma: the scale of a Gaussian posterior; by default the problem's, or the width of the
+            range, or else one that is fitted.
         prior: "flat", or "learned": one Beta or Gaussian prior for all the arms, refitted to their
             outcomes whenever those have grown by a fifth. It is a heuristic for many similar arms.
         covariance: that of a round's outcomes, to draw the means jointly: a matrix over at most
@@ -66,12 +67,18 @@ class CTS(RegretAgent):
         # Line 2: each arm i starts from a prior G_i.
         if covariance is not None:
             check_joint_options(posterior, sigma, sampler, prior)
-            matrix = make_covariance(self.problem, covariance)
-            self.sum_covariance = SumCovariance(self.statistics, matrix)
+            matrix, self.noise_model = make_covariance(self.problem, self.statistics, covariance)
+            self.sum_covariance = SumCovariance(self.statistics, matrix, self.noise_model)
             self.posterior = JointPosterior(self.problem, self.sum_covariance, self.rng)
             self.lazy = NoSampler()
         else:
             self.sum_covariance = NoCovariance()
+            if (posterior := posterior_name(self.problem, posterior)) == "gaussian":
+                sigma = self.use_noise(sigma, share_of_range=1.0)
+            elif sigma is not None:
+                raise ValueError(
+                    f"A {posterior} posterior has no sigma. Set posterior='gaussian' too."
+                )
             flat = make_posterior(self.problem, self.statistics, self.rng, posterior, sigma)
             if one_of("prior", prior, ("flat", "learned")) == "flat":
                 self.posterior = flat
@@ -82,7 +89,7 @@ class CTS(RegretAgent):
                 self.lazy = RefittingSampler(learned, inner)
         self.has_flat_prior, self.oracle.may_tie = self.posterior.is_flat, False
         self.is_lazy = self.lazy.name == "lazy"
-        self.resolve_options(sampler=self.lazy.name, **self.posterior.options())
+        self.resolve_options(sampler=self.lazy.name, posterior=self.posterior.name)
 
     @kernel
     def choose(self) -> Indices:
@@ -100,8 +107,11 @@ class CTS(RegretAgent):
         self.statistics.next_round()
         self.sum_covariance.add_round(arms)
         for arm in arms:  # lines 7 to 9: update G_i for each observed arm
+            self.noise_model.add(arm, outcomes[arm])
             self.posterior.update(arm, outcomes[arm])
             self.lazy.reschedule(arm)
+        if self.noise_model.end_round():
+            self.lazy.restart()
 
     @kernel
     def mark_pending(self, unit: int, change: float) -> None:

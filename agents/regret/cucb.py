@@ -7,7 +7,6 @@ import numpy as np
 
 from agents.options import inherit_options
 from agents.regret.base import RegretAgent
-from agents.regret.sampling.posteriors import noise_scale
 from combgym.checks import real
 from combgym.compiled import compiled, kernel
 from combgym.indices import Indices
@@ -23,19 +22,19 @@ class CUCB(RegretAgent):
     Args:
         oracle, discount, prior_mean, prior_weight: as for CTS.
         exploration: the constant c.
-        sigma: the noise; by default a Gaussian family's own, else half the family's range.
+        sigma: the noise; by default the problem's, or half the range, or else one that is fitted.
     """
 
-    widths: np.ndarray  # 2σ √c
+    sigma: np.ndarray
+    width: float  # 2 √c
 
     @inherit_options(RegretAgent)
     def __init__(
         self, env_or_problem: Any, *, exploration: float = 1.5, sigma: Any = None, **options: Any
     ) -> None:
         super().__init__(env_or_problem, **options)
-        sigma = noise_scale(self.problem, sigma)
-        self.widths = 2 * sigma * math.sqrt(real("exploration", exploration, low=0))
-        self.resolve_options(sigma=sigma)
+        self.sigma = self.use_noise(sigma)
+        self.width = 2 * math.sqrt(real("exploration", exploration, low=0))
 
     @kernel
     def choose(self) -> Indices:
@@ -51,6 +50,7 @@ class CUCB(RegretAgent):
             bound = self.unseen_mean
             if statistics.counts[arm] > 0:
                 n = statistics.counts[arm] + statistics.pending[arm]
-                bound = statistics.mean(arm) + self.sign * self.widths[arm] * math.sqrt(log_t / n)
+                bonus = self.width * self.sigma[arm] * math.sqrt(log_t / n)
+                bound = statistics.mean(arm) + self.sign * bonus
             bounds[arm] = self.clip(bound)
         return bounds

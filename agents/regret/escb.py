@@ -8,7 +8,6 @@ import numpy as np
 from agents.options import inherit_options
 from agents.regret.action_search import UNSEEN, check_searchable
 from agents.regret.base import RegretAgent
-from agents.regret.sampling.posteriors import noise_scale
 from combgym.checks import real
 from combgym.compiled import Part, compiled, kernel
 from combgym.indices import Indices
@@ -27,13 +26,14 @@ class ESCB(RegretAgent):
         oracle: "exact" lists the actions, and refuses more than 200,000. On TopK, "greedy" and
             "local-search" are heuristics that list none.
         exploration: the constant c.
-        sigma: the noise; by default a Gaussian family's own, else half the family's range.
+        sigma: as for CUCB.
         discount, prior_mean, prior_weight: as for CTS.
     """
 
     index: "_Index"
     search: Oracle  # maximises the index; `oracle` maximises the reward, for `recommend`
-    noises: np.ndarray  # 2cσ²
+    sigma: np.ndarray
+    factor: float  # 2c
     variances: np.ndarray
 
     scratch_fields = ("variances",)
@@ -51,11 +51,10 @@ class ESCB(RegretAgent):
         super().__init__(env_or_problem, **options)
         problem = self.problem
         oracle = check_searchable("ESCB", problem, oracle)
-        sigma = noise_scale(problem, sigma)
-        self.noises = 2 * real("exploration", exploration, low=0) * sigma**2
+        self.sigma = self.use_noise(sigma)
+        self.factor = 2 * real("exploration", exploration, low=0)
         self.variances, self.index = np.zeros(problem.n_arms), _Index(problem.n_units)
         self.search = make_oracle(problem, oracle, self.rng, objective=self.index)
-        self.resolve_options(sigma=sigma)
 
     @kernel
     def choose(self) -> Indices:
@@ -67,7 +66,8 @@ class ESCB(RegretAgent):
         for arm in range(len(means)):
             n = max(statistics.counts[arm], UNSEEN)
             means[arm] = statistics.mean(arm) if statistics.counts[arm] > 0 else self.unseen_mean
-            self.variances[arm] = self.noises[arm] * log_t / (n + statistics.pending[arm])
+            noise = self.factor * self.sigma[arm] ** 2
+            self.variances[arm] = noise * log_t / (n + statistics.pending[arm])
         statistics.units.add_up(means, self.sign, self.index.totals)
         statistics.units.add_up(self.variances, 1.0, self.index.variances)
         return self.search.solve(means)

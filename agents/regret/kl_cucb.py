@@ -9,7 +9,7 @@ from agents.options import inherit_options
 from agents.regret.base import RegretAgent
 from combgym.checks import real
 from combgym.compiled import compiled, kernel
-from combgym.families import Family
+from combgym.families import Family, Gaussian
 from combgym.indices import Indices
 from combgym.rewards import Cascade
 
@@ -43,7 +43,11 @@ class KLCUCB(RegretAgent):
         super().__init__(env_or_problem, **options)
         if log_log is None:
             log_log = 3 if isinstance(self.problem.reward, Cascade) else 0
-        self.family = self.problem.family
+        family = self.problem.family
+        if not family.is_stated:
+            family = Gaussian(1.0)
+            family.sigma = self.noise_model.sigma  # shared, so that it follows the estimate
+        self.family = family
         self.exploration = real("exploration", exploration, low=0)
         self.log_log = real("log_log", log_log, low=0)
         self.resolve_options(log_log=log_log)

@@ -22,15 +22,21 @@ class LinUCB(LinearAgent):
     arm's late results narrow its bound.
 
     Args:
-        oracle, discount, prior_mean, prior_weight, sigma, prior_scale: as for LinTS.
-        exploration: the constant c.
+        oracle, discount, prior_mean, prior_weight, sigma, prior_scale, intercept: as for LinTS.
+        exploration: the constant c. By default 0.5, or KLCUCB's 2 if the σ of each arm is fitted:
+            with less, one that starts too small can hide an arm for long.
     """
 
     exploration: float
 
     @inherit_options(LinearAgent)
-    def __init__(self, env_or_problem: Any, *, exploration: float = 0.5, **options: Any) -> None:
+    def __init__(
+        self, env_or_problem: Any, *, exploration: float | None = None, **options: Any
+    ) -> None:
         super().__init__(env_or_problem, **options)
+        if exploration is None:
+            exploration = 0.5 if self.noise_model.is_fixed else 2.0
+        self.resolve_options(exploration=exploration)
         self.exploration = real("exploration", exploration, low=0)
 
     @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from agents.options import inherit_options
 from agents.regret.base import RegretAgent
 from agents.regret.linear_model import ContextModel, FeatureModel
-from agents.regret.sampling.posteriors import noise_scale
+from agents.regret.noise import Noise, make_noise
 from combgym.compiled import kernel
 from combgym.families import Gaussian
 from combgym.indices import Indices
@@ -25,7 +25,7 @@ class LinearAgent(RegretAgent):
 
     state_fields = ("posterior",)
     # A FeatureModel's keys: new arms change the scale of the features.
-    restarted_fields = ("posterior.factor", "posterior.moments")
+    restarted_fields = tuple(f"posterior.{key}" for key in FeatureModel.state_fields)
 
     @inherit_options(RegretAgent)
     def __init__(
@@ -34,6 +34,7 @@ class LinearAgent(RegretAgent):
         *,
         sigma: Any = None,
         prior_scale: float | None = None,
+        intercept: bool = True,
         **options: Any,
     ) -> None:
         super().__init__(env_or_problem, **options)
@@ -44,33 +45,48 @@ class LinearAgent(RegretAgent):
                 f"{name} needs features or contexts, and this problem has neither. Give `features` "
                 "a row of numbers for each arm, or give a `context_shape`, or use CTS."
             )
-        noise = noise_scale(problem, sigma)
-        prior: dict[str, Any] = {"prior_scale": prior_scale, "discount": self.statistics.discount}
-        learn_noise = shape is not None and sigma is None and not isinstance(family, Gaussian)
+        if intercept not in (True, False):
+            raise ValueError(f"intercept is {intercept!r:.60}. Give True or False.")
         if shape is None:
-            assert problem.features is not None
-            self.posterior = FeatureModel(problem.features, family, noise, self.rng, **prior)
-            self.posterior.rebuild(self.statistics)
+            self.use_noise(sigma)
+            self.posterior = FeatureModel(
+                problem, self.statistics, self.noise_model, self.rng, prior_scale, intercept
+            )
+            is_resolved = self.noise_model.is_fixed
         elif self.statistics.counts.any():
             raise ValueError(
                 f"With contexts an arm has no one mean, so {name} takes no prior_mean. Leave it "
                 "out, and pass earlier rounds to `observe`."
             )
+        elif not intercept:
+            raise ValueError(f"With contexts {name} always has an intercept. Leave it out.")
         else:
-            self.needs_context = True
+            learn_noise = sigma is None and not (isinstance(family, Gaussian) and family.is_stated)
+            noise = make_noise(problem, self.statistics, sigma)
+            is_resolved, self.needs_context = noise.is_fixed, True
+            # An arm's spread is partly the contexts', so here the model's errors give the noise.
+            self.noise_model = Noise(noise.sigma)
             self.posterior = ContextModel(
-                shape, family, noise, self.rng, learn_noise=learn_noise, **prior
+                shape,
+                family,
+                noise.sigma,
+                self.rng,
+                prior_scale=prior_scale,
+                discount=self.statistics.discount,
+                learn_noise=learn_noise,
             )
-        self.resolve_options(
-            sigma=None if learn_noise else noise, prior_scale=self.posterior.prior_scale
-        )
+            self.resolve_options(sigma=None if learn_noise else noise.sigma)
+        if is_resolved:
+            self.resolve_options(prior_scale=self.posterior.prior_scale)
 
     @kernel
     def learn(self, units: Indices, arms: Indices, outcomes: np.ndarray) -> None:
         self.posterior.next_round(self.context)
-        self.statistics.update(arms, outcomes)
+        self.statistics.next_round()
+        is_refitted = self.add_outcomes(arms, outcomes)
         for arm in arms:
             self.posterior.add(arm, outcomes[arm], 1.0)
+        self.posterior.end_round(is_refitted)
 
     def recommend(self, context: Any = None) -> np.ndarray:
         """The oracle's action for the posterior means in a context; by default the average one."""
@@ -96,4 +112,4 @@ class LinearAgent(RegretAgent):
 
     def after_add_arms(self) -> None:
         if isinstance(self.posterior, FeatureModel):
-            self.posterior.rebuild(self.statistics)
+            self.posterior.rebuild()

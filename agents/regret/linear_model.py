@@ -5,17 +5,20 @@ from typing import ClassVar
 
 import numpy as np
 
+from agents.regret.noise import NOMINAL, Noise
 from agents.regret.regression import Regression
 from agents.statistics import ArmStatistics
 from combgym.checks import real
 from combgym.compiled import compiled, kernel
 from combgym.compiled.part import Names
 from combgym.families import Family
+from combgym.problem import Problem
 
 MAX_FEATURES = 2_000
 MAX_ENTRIES = 50_000_000  # in the arms' precision matrices together: 400 MB
 
 _VAGUE = 1000  # the prior's deviation, in units of σ, where outcomes have no range
+_STEADIEST = 1e-3  # a fitted σ counts as at least this share of the largest, against rounding
 _TRUST = 10  # where the noise is learnt, the first guess counts as this many outcomes
 _SAMPLE = 20  # so many contexts, or outcomes, show what is usual
 _REACH = 1  # how far a feature may lie outside its range so far, in widths of that range
@@ -24,29 +27,58 @@ _LOOSE = 20  # a family's range is misleading if it is this many times that of t
 
 @compiled
 class FeatureModel(Regression):
-    """One θ for all arms, on their fixed `features`. It adds no column of ones."""
+    """One θ for all arms, on their fixed features.
 
-    # Agent files hold these two without the axis that would run over several θ.
-    state_fields: ClassVar[Names] = {"factor": "only_factor", "moments": "only_moments"}
+    With an `intercept`, an x is a constant and then the standardised features, and `offset` is the
+    middle of the range, or else the average of the first outcomes. So the origin of the outcomes
+    does not matter. Without one, the features are only scaled, and `offset` is 0.
+    """
+
+    statistics: ArmStatistics
+    noise: Noise
+    standard: np.ndarray  # the features, each of size 1
+    n_constants: int  # 1 with an intercept
+    width: float  # of the outcomes' range
+    prior_scale: float  # 0 if it follows a fitted σ
+    needs_offset: bool
+    follows_noise: bool
+
+    # Agent files hold the first two without the axis that would run over several θ.
+    optional_fields: ClassVar[Names] = ("sigma", "offset", "needs_offset")
+    state_fields: ClassVar[Names] = {
+        **{"factor": "only_factor", "moments": "only_moments"},
+        **{"sigma": "sigma", "centre": "offset", "needs_centre": "needs_offset"},
+    }
 
     def __init__(
         self,
-        features: np.ndarray,
-        family: Family,
-        sigma: np.ndarray,
+        problem: Problem,
+        statistics: ArmStatistics,
+        noise: Noise,
         rng: np.random.Generator,
-        *,
         prior_scale: float | None = None,
-        discount: float = 1.0,
+        intercept: bool = True,
     ) -> None:
+        features, family = problem.features, problem.family
+        assert features is not None
         _check_size(features.shape[1], 1)
-        if prior_scale is None:
-            prior_scale = max(-family.low, family.high)
-            prior_scale = prior_scale if math.isfinite(prior_scale) else _VAGUE * sigma.max()
-        self.prior_scale = real("prior_scale", prior_scale, low=0, ends="(]")
+        self.statistics, self.noise, self.n_constants = statistics, noise, int(intercept)
+        self.width = family.high - family.low if intercept else max(-family.low, family.high)
+        if prior_scale is None and noise.is_fixed:
+            prior_scale = self.width if math.isfinite(self.width) else _VAGUE * noise.sigma.max()
+        if prior_scale is not None:
+            self.prior_scale = real("prior_scale", prior_scale, low=0, ends="(]")
+        if intercept:
+            features = features - features[0]  # so that a constant column becomes exactly 0
+            features = np.column_stack([np.ones(len(features)), features - features.mean(axis=0)])
         sizes = np.sqrt(np.mean(features**2, axis=0))
-        scaled = features * (self.prior_scale / np.where(sizes > 0, sizes, 1))
-        super().__init__(scaled.T, sigma, discount, rng)
+        self.standard = np.ascontiguousarray((features / np.where(sizes > 0, sizes, 1)).T)
+        super().__init__(self.standard.copy(), noise.sigma.copy(), statistics.discount, rng)
+        self.needs_offset = intercept and math.isinf(self.width)
+        if intercept and not self.needs_offset:
+            self.offset = family.low + self.width / 2
+        self.follows_noise = not noise.is_fixed
+        self.rebuild()
 
     @kernel
     def read(self, context: np.ndarray) -> None:
@@ -60,18 +92,58 @@ class FeatureModel(Regression):
     def add(self, arm: int, outcome: float, weight: float) -> None:
         self.absorb(arm, weight * weight, weight * outcome)
 
-    def rebuild(self, statistics: ArmStatistics) -> None:
+    @kernel
+    def end_round(self, is_refitted: bool) -> None:
+        if is_refitted or self.needs_offset:
+            self.rebuild()
+
+    @kernel
+    def rebuild(self) -> None:
         """Start from the prior, and take in all that the arms' statistics hold."""
-        self.factors[0], self.moments[0] = np.eye(len(self.work)), 0.0
-        for arm in np.flatnonzero(statistics.counts).tolist():
-            self.absorb(arm, statistics.counts[arm], statistics.sums[arm])
+        counts, sums, sigma = self.statistics.counts, self.statistics.sums, self.noise.sigma
+        total = outcomes = largest = 0.0
+        for arm in range(len(counts)):
+            total, outcomes = total + sums[arm], outcomes + counts[arm]
+            largest = max(largest, sigma[arm])
+        if outcomes > 0 and self.n_constants and math.isinf(self.width):
+            self.offset, self.needs_offset = total / outcomes, False
+        for arm in range(len(counts) if self.follows_noise else 0):
+            self.sigma[arm] = max(sigma[arm], _STEADIEST * largest)
+        self.scale_features()
+        for row in range(len(self.work)):
+            self.moments[0, row] = 0.0
+            for column in range(len(self.work)):
+                self.factors[0, row, column] = 1.0 if row == column else 0.0
+        for arm in range(len(counts)):
+            if counts[arm] > 0:
+                self.absorb(arm, counts[arm], sums[arm])
+
+    @kernel
+    def scale_features(self) -> None:
+        """Multiply each by its prior deviation."""
+        vague = 0.0
+        for sigma in self.sigma:
+            vague = max(vague, _VAGUE * sigma)
+        for row in range(len(self.features)):
+            scale = self.prior_scale or vague
+            if row < self.n_constants:
+                scale = vague if math.isinf(self.width) else self.width
+            for arm in range(len(self.sigma)):
+                self.features[row, arm] = scale * self.standard[row, arm]
+
+    def after_load(self) -> None:
+        super().after_load()
+        if not (np.isfinite(np.append(self.sigma, self.offset)).all() and self.sigma.min() > 0):
+            raise ValueError("the model's noise or offset is not one that outcomes could give")
+        self.scale_features()
 
     def means(self) -> np.ndarray:
         # Linear means often make actions tie, and then rounding decides what is recommended. This
         # order of operations keeps the recommendations of stored agents.
         from scipy.linalg import cho_solve
 
-        return self.features.T.copy() @ cho_solve((self.factors[0], False), self.moments[0])
+        theta = cho_solve((self.factors[0], False), self.moments[0])
+        return self.offset + self.features.T.copy() @ theta
 
     @property
     def only_factor(self) -> np.ndarray:
@@ -102,6 +174,9 @@ class ContextModel(Regression):
     though the range grows each time. And if the noise is learnt, and the first outcomes fill little
     of the family's range, then their own range sets the prior and the first guess.
 
+    Where the family has no range, the prior is centred on the first outcome. If the noise is then
+    learnt, the first guess is half the range of the outcomes so far.
+
     Args:
         shape: that of a context.
         sigma: the noise of each arm, which also says how many there are.
@@ -128,12 +203,15 @@ class ContextModel(Regression):
     lowest: float
     highest: float
     is_bounded: bool
+    holds_prior: bool  # whether `prior_scale` is in the outcomes' units, though `sigma` is not
+    prior_gain: float  # then about 1 / `inflation`, and else 1
 
+    optional_fields: ClassVar[Names] = ("prior_gain",)
     state_fields: ClassVar[Names] = {
         **{name: name for name in ("factors", "origin", "scale", "rounds", "totals", "squares")},
         **{"responses": "moments", "errors": "errors", "n_errors": "n_errors"},
         **{name: name for name in ("lows", "highs", "varied", "offset", "guess")},
-        **{name: name for name in ("n_first", "lowest", "highest")},
+        **{name: name for name in ("n_first", "lowest", "highest", "prior_gain")},
     }
 
     def __init__(
@@ -156,6 +234,8 @@ class ContextModel(Regression):
             self.offset = family.low + self.intercept_scale
         else:
             self.intercept_scale = _VAGUE * sigma.max()
+        self.holds_prior = learn_noise and not self.is_bounded and prior_scale is not None
+        self.prior_gain = 1.0
         if prior_scale is None:  # the features together may move a mean as far as the intercept
             prior_scale = self.intercept_scale / math.sqrt(width)
         self.prior_scale = real("prior_scale", prior_scale, low=0, ends="(]")
@@ -173,7 +253,7 @@ class ContextModel(Regression):
                 self.origin[column],
                 self.scale[column],
             )
-            gain = self.prior_scale / scale if scale > 0 else 0.0
+            gain = self.prior_gain * self.prior_scale / scale if scale > 0 else 0.0
             low, high = self.limits(column)
             for row in range(len(values)):
                 values[row] = gain * (min(max(rows[row, column], low), high) - origin)
@@ -209,9 +289,10 @@ class ContextModel(Regression):
                 totals[row, column] += distance
                 square += distance * distance
             squares[column] = square
+        is_stale = self.holds_prior and not 1 / 1.5 <= self.prior_gain * self.inflation <= 1.5
         for column in range(len(origin)):
             expected = self.rounds * len(rows) * self.scale[column] ** 2
-            if not expected / 1.5 <= squares[column] <= 1.5 * expected:
+            if is_stale or not expected / 1.5 <= squares[column] <= 1.5 * expected:
                 self.standardise()
                 break
         self.read(context)
@@ -225,6 +306,8 @@ class ContextModel(Regression):
 
     @kernel
     def add(self, arm: int, outcome: float, weight: float) -> None:
+        if not self.is_bounded:
+            self.widen(outcome)
         if self.learn_noise:
             centre, spread = self.marginal(arm)
             variance = self.sigma[arm] ** 2 + (weight * spread) ** 2
@@ -239,6 +322,21 @@ class ContextModel(Regression):
             share = (self.highest - self.lowest) / (2 * self.intercept_scale)
             if self.n_first == _SAMPLE and 0 < share < 1 / _LOOSE:
                 self.narrow((self.lowest + self.highest) / 2, share)
+
+    @kernel
+    def widen(self, outcome: float) -> None:
+        """Follow the range of outcomes that have no bounds."""
+        if self.n_first == 0:
+            self.lowest = self.highest = outcome
+            self.n_first, is_blank = 1, True
+            for model in range(len(self.factors)):  # older agent files have evidence about 0
+                is_blank &= self.moments[model, 0] == 0
+            if is_blank:
+                self.offset = outcome
+        self.lowest, self.highest = min(self.lowest, outcome), max(self.highest, outcome)
+        if self.learn_noise:
+            half = (self.highest - self.lowest) / 2 or abs(outcome) or NOMINAL
+            self.guess = (half / self.sigma[0]) ** 2
 
     @kernel
     def narrow(self, middle: float, share: float) -> None:
@@ -263,6 +361,7 @@ class ContextModel(Regression):
         """Move to the features' present means and deviations, and restate the evidence in them."""
         stretch, shift = self.work, self.spare
         stretch[0], shift[0], count = 1.0, 0.0, self.rounds * len(self.totals)
+        gain = 1 / self.inflation if self.holds_prior else 1.0
         for column in range(len(self.scale)):
             total = 0.0
             for row in range(len(self.totals)):
@@ -273,10 +372,11 @@ class ContextModel(Regression):
             self.squares[column] = max(self.squares[column] - total * move, 0.0)
             scale = math.sqrt(self.squares[column] / count)
             inverse = 1 / scale if scale > 0 else 0.0
-            stretch[1 + column] = self.scale[column] * inverse
-            shift[1 + column] = -move * inverse * self.prior_scale / self.intercept_scale
+            stretch[1 + column] = self.scale[column] * inverse * (gain / self.prior_gain)
+            shift[1 + column] = -move * inverse * gain * self.prior_scale / self.intercept_scale
             self.origin[column] += move
             self.scale[column] = scale
+        self.prior_gain = gain
         for model in range(len(self.factors)):
             self.restate(self.factors[model], self.moments[model], stretch, shift)
 
@@ -310,6 +410,7 @@ class ContextModel(Regression):
     def after_load(self) -> None:
         super().after_load()
         tallies = [self.rounds, self.errors, self.n_errors, self.guess, self.n_first, *self.varied]
+        tallies.append(self.prior_gain or -1.0)
         sizes = np.concatenate([self.scale, self.squares, self.highs - self.lows, tallies])
         places = np.append(self.origin + self.totals, [self.offset, self.lowest, self.highest])
         if not (np.isfinite(np.append(sizes, places)).all() and sizes.min() >= 0):

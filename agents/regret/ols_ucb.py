@@ -68,8 +68,9 @@ class OLSUCB(RegretAgent):
         self.exploration = real("exploration", exploration, 0, 1e12)
         if covariance is None:
             covariance = "known" if states_covariance(problem) else "independent"
-        gamma = nonnegative_bound(make_covariance(problem, covariance))
-        self.sum_covariance = SumCovariance(self.statistics, gamma)
+        matrix, self.noise_model = make_covariance(problem, self.statistics, covariance)
+        gamma = nonnegative_bound(matrix)
+        self.sum_covariance = SumCovariance(self.statistics, gamma, self.noise_model)
         self.most_arms = np.sort(problem.units.sizes)[-problem.structure.max_size :].sum()
         self.index = _Index(problem, self.sum_covariance)
         self.search = make_oracle(problem, oracle, self.rng, objective=self.index)
@@ -88,6 +89,7 @@ class OLSUCB(RegretAgent):
             n = max(statistics.counts[arm], UNSEEN)
             means[arm] = statistics.mean(arm) if statistics.counts[arm] > 0 else self.unseen_mean
             shrunk = 2 * f / (n + statistics.pending[arm])  # late results narrow the bonus too
+            shrunk *= self.sum_covariance.stretch(arm) ** 2
             gamma = self.sum_covariance.one_round[arm, arm]
             index.variances[arm] = (1 + self.regularisation) * gamma * shrunk
             index.weights[arm] = math.sqrt(shrunk / n)
@@ -98,8 +100,7 @@ class OLSUCB(RegretAgent):
     def learn(self, units: Indices, arms: Indices, outcomes: np.ndarray) -> None:
         self.statistics.next_round()
         self.sum_covariance.add_round(arms)
-        for arm in arms:
-            self.statistics.add(arm, outcomes[arm])
+        self.add_outcomes(arms, outcomes)
 
     def before_add_arms(self, options: dict[str, Any]) -> None:
         check_can_add_arms(options["covariance"])

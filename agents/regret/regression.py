@@ -63,6 +63,10 @@ class Regression(Part):
         raise NotImplementedError
 
     @kernel
+    def end_round(self, is_refitted: bool) -> None:
+        """Optional: end that feedback. `is_refitted` says that the arms' noise has changed."""
+
+    @kernel
     def sample(self, context: np.ndarray, draws: np.ndarray) -> np.ndarray:
         """Fill and return `draws`, with each arm's mean under one draw from the posterior."""
         self.read(context)

@@ -21,6 +21,9 @@ class Family(Part):
     low: float
     high: float
 
+    #: False if a parameter that `kl` and `variance` need, such as σ, was left out.
+    is_stated = True
+
     def __init__(self, low: float = -math.inf, high: float = math.inf) -> None:
         self.low, self.high = low, high
 
@@ -31,6 +34,16 @@ class Family(Part):
     def for_arms(self, n_arms: int) -> Self:
         """This family, with any known parameter spread over `n_arms` arms."""
         return self
+
+    def check_stated(self, user: str) -> None:
+        """Refuse `user`, which cannot do without the noise, if that was left out."""
+        if not self.is_stated:
+            raise ValueError(
+                f"{user} needs the standard deviation of the noise, and {self!r} states none. "
+                "Give it as sigma=, in Problem.from_labels or Gaussian, or give the outcomes' "
+                "bounds as family=Bounded(low, high). Regret agents, BayesChallenger and CSAR "
+                "need neither."
+            )
 
     def definition(self) -> dict[str, Any]:
         """The constructor's arguments, as plain numbers and lists."""
@@ -112,9 +125,14 @@ class Family(Part):
         mean, budget = float(mean), float(level / count)
         return self.limit(arm, mean, budget, -1.0), self.limit(arm, mean, budget, 1.0)
 
-    @checks_arguments_of("draw", "kl", "variance", "limit", "tilt")
+    @checks_arguments_of("draw")
     def _check_arm(self, arm: Any, *rest: Any) -> tuple[Any, ...]:
         return self._parameter_index(arm), *rest
+
+    @checks_arguments_of("kl", "variance", "limit", "tilt")
+    def _check_arm_and_noise(self, arm: Any, *rest: Any) -> tuple[Any, ...]:
+        self.check_stated("A divergence or a variance")
+        return self._check_arm(arm, *rest)
 
     def _parameter_index(self, arm: Any) -> int:
         """Where kernels find the known parameter of this arm."""

@@ -27,6 +27,7 @@ def make_rivals(question: Question) -> Rivals:
 def make_glr(question: Question) -> GLR:
     """The fastest kind that is exact for the question's family."""
     family = question.problem.family
+    family.check_stated("A stopping rule")
     if isinstance(family, Gaussian) and question.structure.any_sign:
         return GaussianGLR(question)
     return GLR(question) if type(family).bend is Family.bend else NonconvexGLR(question)

@@ -7,6 +7,9 @@ import numpy as np
 from combgym.checks import reals
 from combgym.compiled import Part, compiled, kernel
 from combgym.families import Bernoulli, Family
+from combgym.problem import Problem
+
+_OMITTED = object()
 
 
 @compiled
@@ -32,10 +35,12 @@ class Samples(Part):
     def from_totals(
         cls, family: Family, n: int, counts: Any, sums: Any, squares: Any, variances: Any = None
     ) -> Self:
-        """From a user's totals for `n` arms. A variance that they leave open is the worst."""
+        """From the `n` arms' totals, in order. A variance that they leave open is the worst."""
         counts, sums = reals("counts", counts, n, low=0), reals("sums", sums, n)
         means = sums / np.where(counts > 0, counts, 1)
-        beyond = ~np.isclose(means, np.clip(means, family.low, family.high))
+        allowed, width = np.clip(means, family.low, family.high), family.high - family.low
+        slack = 1e-12 * abs(allowed) + (1e-5 * width if np.isfinite(width) else 0)
+        beyond = abs(means - allowed) > slack
         for arm in np.flatnonzero(np.where(counts > 0, beyond, sums != 0))[:1]:
             raise ValueError(
                 f"{counts[arm]:g} outcomes of {family!r} cannot add up to sums[{arm}], "
@@ -60,6 +65,22 @@ class Samples(Part):
             )
         samples.deviations[:] = np.maximum(deviations, 0) + 1e-15 * squares  # rounding: err high
         return samples
+
+    @classmethod
+    def from_labelled(cls, problem: Problem, counts: Any, sums: Any, **spreads: Any) -> Self:
+        """From a user's totals. An arm that the labels of `counts` leave out has no outcomes."""
+        n, totals = problem.n_arms, {"sums": sums, "squares": None} | spreads
+        counts = reals("counts", problem.by_arm("counts", counts, missing=0), n, low=0)
+        for name, given in totals.items():
+            ordered = problem.by_arm(name, given, missing=_OMITTED)
+            if ordered is not given:
+                for arm in (a for a in np.flatnonzero(counts) if ordered[a] is _OMITTED):
+                    raise ValueError(
+                        f"{name} leaves out {problem.arm_labels[arm]!r}, which has "
+                        f"{counts[arm]:g} outcomes. Give a value for every arm that has any."
+                    )
+                totals[name] = [0 if value is _OMITTED else value for value in ordered]
+        return cls.from_totals(problem.family, n, counts, **totals)
 
     @kernel
     def add_deviation(self, arm: int, outcome: float) -> None:

@@ -1,5 +1,6 @@
 """When to stop."""
 
+import copy
 import math
 from typing import Any, NamedTuple
 
@@ -7,13 +8,15 @@ import numpy as np
 
 from combgym.checks import real
 from combgym.compiled import Part, compiled, kernel
+from combgym.families import Gaussian
 from combgym.identification.choice import make_rivals
 from combgym.identification.criteria import Criterion, GLRCriterion, make_criterion
 from combgym.identification.question import ask
 from combgym.identification.rivals import Rivals
+from combgym.identification.rules import GaussianMixture, Rule
 from combgym.identification.samples import Samples
 from combgym.identification.search import FULL_EFFORT
-from combgym.problem import problem_of
+from combgym.problem import Problem, problem_of
 
 _PATIENCE = 1.1  # after a search gives up, the next waits until the rounds grow by this factor
 _STANDING_EFFORT = 5_000  # branches for the exact least capital, which only a reader needs
@@ -46,7 +49,8 @@ class StoppingRule(Part):
 
     Under "proven" and "paper", the chance of ever stopping on an answer that is more than
     `epsilon` from the best is at most `delta`, however the actions were chosen and however often
-    the rule is asked. That assumes independent outcomes from the problem's family.
+    the rule is asked. That assumes independent outcomes from the problem's family. A Gaussian one
+    must state σ, unless `threshold` is a Rule, which has its own assumptions.
 
     Args:
         answers: "best-arm", "worst-arm", "best-action", "top-3" and the like, or a structure over
@@ -78,8 +82,11 @@ class StoppingRule(Part):
         epsilon: float = 0.0,
         threshold: Any = "proven",
     ) -> None:
-        self.question = question = ask(problem_of(env_or_problem), answers, epsilon)
-        problem, self.rivals = question.problem, make_rivals(question)
+        problem = problem_of(env_or_problem)
+        if isinstance(threshold, Rule):
+            problem, threshold = _with_rule(problem, threshold)
+        self.question = question = ask(problem, answers, epsilon)
+        self.rivals = make_rivals(question)
         self.threshold, self.delta = threshold, real("delta", delta, 0, 1, "()")
         self.samples = Samples(problem.family, np.zeros(problem.n_arms), np.zeros(problem.n_arms))
         self.criterion = make_criterion(question, self.rivals, self.samples, threshold, self.delta)
@@ -91,14 +98,16 @@ class StoppingRule(Part):
     ) -> Standing:
         """Judge the number and the sum of each arm's outcomes. Asking changes nothing.
 
+        A Series or a dict is matched by its labels, and may leave out an arm that has no outcome.
+
         Args:
             rounds: by default, the fewest that could have given these counts.
             squares: the sum of each arm's squared outcomes. Bounded outcomes that vary little then
                 stop sooner; without it, they are taken to vary as much as they can.
         """
-        family, n = self.question.problem.family, len(self.needed)
         rounds = 0 if rounds is None else real("rounds", rounds, low=0)
-        return self.standing_of(Samples.from_totals(family, n, counts, sums, squares), rounds)
+        samples = Samples.from_labelled(self.question.problem, counts, sums, squares=squares)
+        return self.standing_of(samples, rounds)
 
     def standing_of(self, samples: Samples, rounds: float) -> Standing:
         """`standing`, for totals that are known to be valid."""
@@ -160,3 +169,15 @@ class StoppingRule(Part):
         if not rivals.certain:
             self.wait_until = rounds * _PATIENCE
         return rivals.certain
+
+
+def _with_rule(problem: Problem, rule: Rule) -> tuple[Problem, Rule]:
+    """The two, fitted to each other. Under a Rule, the family's σ only puts the rivals in order."""
+    sigma: Any = 1.0
+    if type(rule) is GaussianMixture:
+        sigma = problem.by_arm("sigma", rule.definition()["sigma"])
+        rule = GaussianMixture(sigma, rule.width)
+    if not problem.family.is_stated:
+        problem = copy.copy(problem)
+        problem.family = Gaussian(sigma).for_arms(problem.n_arms)
+    return problem, rule

@@ -184,7 +184,7 @@ def test_a_file_with_an_impossible_covariance_is_refused(kind, cell, value, tmp_
         (np.eye(3) - 0.6 * (1 - np.eye(3)), "not positive semi-definite"),
         (np.triu(MIXED), "not symmetric"),
         (np.full((3, 3), np.nan), r"covariance\[0, 0\] is nan"),
-        (pd.DataFrame(MIXED, [2, 1, 0], [2, 1, 0]), "in the arms' order"),
+        (pd.DataFrame(MIXED, [2, 1, 7], [2, 1, 7]), "no entry named 7"),
         ("known", "state none"),
         ("know", "Did you mean 'known'"),
     ],

@@ -38,7 +38,7 @@ def test_lin_ucb_bounds_are_those_of_ridge_regression(sense, sign):
     problem = Problem.from_labels(
         range(6), 2, family="gaussian", sigma=2, sense=sense, features=features
     )
-    agent = LinUCB(problem, seed=0, exploration=3, prior_scale=1)
+    agent = LinUCB(problem, seed=0, exploration=3, prior_scale=1, intercept=False)
     gram, moments = 4 * np.eye(3), np.zeros(3)  # the ridge is σ² over the prior's variance
     for t in range(1, 20):
         inverse = np.linalg.inv(gram)

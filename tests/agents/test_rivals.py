@@ -112,7 +112,7 @@ def test_lin_ts_matches_bayesian_regression(discount):
     features = rng.normal(size=(5, 3)) * [1, 100, 0.01]
     problem = Problem(TopK(5, 1), None, Gaussian(sigma), features=features)
     arms, outcomes = np.append(4, rng.integers(0, 3, 20)), rng.normal(size=21)
-    prior = {"prior_mean": {4: outcomes[0]}, "prior_scale": 2}
+    prior = {"prior_mean": {4: outcomes[0]}, "prior_scale": 2, "intercept": False}
     agent = LinTS(problem, seed=0, discount=discount, **prior)
     teach(agent, ({arm: outcome} for arm, outcome in zip(arms[1:], outcomes[1:], strict=True)))
 
@@ -126,6 +126,16 @@ def test_lin_ts_matches_bayesian_regression(discount):
     # In units of the spreads, four standard errors are 0.057 for a mean and 0.08 for a covariance.
     assert (abs(draws.mean(axis=0) - means) < 0.057 * spreads).all()
     assert (abs(np.cov(draws.T) - covariance) < 0.08 * np.outer(spreads, spreads)).all()
+
+
+def test_the_intercept_makes_it_least_squares_with_a_constant():
+    rng = np.random.default_rng(0)
+    features, outcomes = rng.normal(2020, 1, (8, 2)), rng.normal(1e6, 1, 8)
+    agent = LinTS(Problem(TopK(8, 1), None, Gaussian(1), features=features))
+    teach(agent, ({arm: outcome} for arm, outcome in enumerate(outcomes)))
+    design = np.column_stack([np.ones(8), features - 2020])
+    fitted = design @ np.linalg.lstsq(design, outcomes - 1e6, rcond=None)[0]
+    assert agent.estimates()["mean"].to_numpy() - 1e6 == pytest.approx(fitted, abs=1e-4)
 
 
 def test_lin_ts_finds_the_best_of_more_arms_than_it_has_rounds():

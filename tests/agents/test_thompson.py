@@ -40,7 +40,7 @@ def test_greedy_settles_on_its_own_answer_and_local_search_on_the_optimum():
         ("bernoulli", [1, 1], stats.beta(3, 1)),
         ("bernoulli", [0] * 40 + [1] * 9, stats.beta(10, 41)),
         (Bounded(-2, 8), [8, -2, -2], stats.beta(2, 3, loc=-2, scale=10)),
-        ("gaussian", [1, -4, 0, 1], stats.norm(-0.5, 0.5)),
+        (Gaussian(1), [1, -4, 0, 1], stats.norm(-0.5, 0.5)),
         (Gaussian(3), [1, -4, 0, 1], stats.norm(-0.5, 1.5)),
         ("poisson", [3, 0, 4], stats.gamma(8, scale=1 / 3)),
         ("exponential", [0.5, 2, 3.5], stats.invgamma(4, scale=6)),
@@ -124,11 +124,6 @@ def test_estimates_use_the_measurements_and_not_their_rounding():
         agent.observe(problem.observation({"a": 60, "b": 50}))
     law = stats.beta(7, 5, scale=100)
     assert agent.estimates().loc["a"].tolist() == pytest.approx([10, 700 / 12, *law.interval(0.95)])
-
-
-def test_a_guess_at_the_noise_comes_with_a_warning():
-    with pytest.warns(UserWarning, match="Give sigma"):
-        CUCB(Problem.from_labels("ab", family="exponential"))
 
 
 @pytest.mark.interpreted

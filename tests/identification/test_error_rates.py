@@ -34,7 +34,8 @@ def cheat(t, surprise):
 
 def errors(sampler, means, is_best, runs, rounds, family="gaussian", **options):
     """How many runs stop on a wrong answer. The agent only keeps the score."""
-    problem, rng, wrong = Problem(TopK(len(means), 1), family=family), np.random.default_rng(0), 0
+    problem = Problem(TopK(len(means), 1), family=Gaussian(1) if family == "gaussian" else family)
+    rng, wrong = np.random.default_rng(0), 0
     means, eye = np.array(means), np.eye(len(means), dtype=np.int8)
     for _ in range(runs):
         agent = agents.SoftChallenger(problem, delta=DELTA, **options)
@@ -115,7 +116,7 @@ def test_two_disjoint_answers_where_the_heuristic_fails(sampler):
 def top_50_errors(gap, pauses, answers="top-50"):
     """Wrong stops in 20 runs at ε = 1. With `pauses`, an arm that flatters the wrong side lags."""
     means, rng, wrong = np.repeat([gap, 0], 50), np.random.default_rng(0), 0
-    problem = Problem(TopK(100, 100), family=Gaussian())
+    problem = Problem(TopK(100, 100), family=Gaussian(1))
     question = ask(problem, "top-50", 1.0)
     for _ in range(20):
         agent = agents.SoftChallenger(problem, answers=answers, epsilon=1, delta=DELTA)

@@ -90,20 +90,20 @@ def test_the_certificate_agrees_with_brute_force(name, family):
 def test_the_empty_set_is_a_rival_and_a_leader_like_any_other(name, lone):
     structure = STRUCTURES[name]
     means = np.append(lone, -np.ones(structure.n - 1))
-    check(Problem(structure, family=plain(Gaussian)), 0, means, np.full(structure.n, 50.0))
+    check(Problem(structure, family=plain(Gaussian, 1)), 0, means, np.full(structure.n, 50.0))
 
 
 @pytest.mark.parametrize("epsilon", [0, 0.1])
 @pytest.mark.parametrize("units", [[[0, 1], [2], [3, 4, 5], [6]], [[0, 1], [1, 2], [2, 3, 0], [4]]])
 def test_units_of_several_arms_shared_or_not(units, epsilon):
-    problem = Problem(TopK(4, 2), family=plain(Gaussian), units=units)
+    problem = Problem(TopK(4, 2), family=plain(Gaussian, 1), units=units)
     for rng in map(np.random.default_rng, range(8)):
         check(problem, epsilon, rng.normal(size=problem.n_arms), rng.uniform(1, 99, problem.n_arms))
 
 
 def test_a_large_lattice_needs_few_branches_and_too_few_certify_nothing():
     structure = Path(nx.grid_2d_graph(7, 7).edges, (0, 0), (6, 6))
-    problem, rng = Problem(structure, family=plain(Gaussian)), np.random.default_rng(0)
+    problem, rng = Problem(structure, family=plain(Gaussian, 1)), np.random.default_rng(0)
     means, counts = rng.normal(size=structure.n), rng.uniform(20, 200, structure.n)
     rivals = make_rivals(ask(problem, "best-action"))
     rivals.glr.means[:] = means

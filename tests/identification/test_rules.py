@@ -249,7 +249,7 @@ def test_a_users_function_and_a_users_rule():
         def log_capital(self, arm, count, mean, variance, null, side):
             return count * (0.5 * side * (mean - null) - 0.5**2 / 2)
 
-    problem, totals = Problem(TopK(2, 1), family="gaussian"), ([64, 64], [64, 0])
+    problem, totals = Problem(TopK(2, 1), family=Gaussian(1)), ([64, 64], [64, 0])
     standing = StoppingRule(problem, threshold=lambda t, delta: t * delta).standing(*totals, 150)
     assert (standing.evidence, standing.threshold, standing.done) == (16, 15, True)
     standing = StoppingRule(problem, threshold=OneBet()).standing(*totals)
@@ -259,7 +259,7 @@ def test_a_users_function_and_a_users_rule():
 
 
 def test_bets_are_refused_where_they_would_not_be_fair():
-    problem = Problem.from_labels("ab", family="gaussian")
+    problem = Problem.from_labels("ab", family="gaussian", sigma=1)
     for threshold, remedy in [(Betting(0, 1), "Bounded"), (Rule(), "log_capital"), (abs, "delta")]:
         with pytest.raises(ValueError, match=remedy):
             agents.StoppingRule(problem, threshold=threshold)

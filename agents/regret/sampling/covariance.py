@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.regret.sampling.posteriors import noise_scale
+from agents.regret.noise import NOMINAL, Noise, make_noise
 from agents.statistics import ArmStatistics
 from combgym.checks import one_of
 from combgym.compiled import Part, compiled, kernel
@@ -18,19 +18,27 @@ def states_covariance(problem: Problem) -> bool:
     return isinstance(problem.family, Gaussian) and problem.family.correlation is not None
 
 
-def make_covariance(problem: Problem, covariance: Any) -> np.ndarray:
-    """The matrix for an agent's option: the user's own, "known" or "independent"."""
+def make_covariance(
+    problem: Problem, statistics: ArmStatistics, covariance: Any
+) -> tuple[np.ndarray, Noise]:
+    """The matrix for an agent's option: the user's own, "known" or "independent"; and the noise.
+
+    If the noise is fitted, the matrix is that for a σ of NOMINAL, and `stretch` corrects it.
+    """
     check_size(problem.n_arms)
     if not isinstance(covariance, str):
-        return covariance_matrix("covariance", covariance, problem.arm_labels)
+        matrix = covariance_matrix("covariance", covariance, problem.arm_index)
+        return matrix, Noise(np.sqrt(np.diag(matrix)))
+    noise, family = make_noise(problem, statistics), problem.family
+    sigma = noise.sigma if noise.is_fixed else np.full(problem.n_arms, NOMINAL)
     if one_of("covariance", covariance, ("known", "independent")) == "independent":
-        return np.diag(noise_scale(problem, None) ** 2)
-    if not (isinstance(problem.family, Gaussian) and states_covariance(problem)):
+        return np.diag(sigma**2), noise
+    if not (isinstance(family, Gaussian) and states_covariance(problem)):
         raise ValueError(
-            f"covariance is 'known', but {problem.family!r} outcomes state none. "
+            f"covariance is 'known', but {family!r} outcomes state none. "
             "Give a matrix with a row and a column for each arm."
         )
-    return problem.family.covariance()
+    return np.outer(sigma, sigma) * family.correlations(), noise
 
 
 def check_can_add_arms(covariance: Any) -> None:
@@ -52,12 +60,20 @@ class SumCovariance(Part):
     statistics: ArmStatistics
     one_round: np.ndarray
     matrix: np.ndarray
+    sigma: np.ndarray
+    is_fixed: bool
 
     state_fields = ("matrix",)
 
-    def __init__(self, statistics: ArmStatistics, covariance: np.ndarray) -> None:
+    def __init__(self, statistics: ArmStatistics, covariance: np.ndarray, noise: Noise) -> None:
+        self.sigma, self.is_fixed = noise.sigma, noise.is_fixed
         self.statistics, self.one_round = statistics, covariance
         self.matrix = np.diag(np.diag(covariance) * statistics.counts)
+
+    @kernel
+    def stretch(self, arm: int) -> float:
+        """The arm's present σ, over that in `one_round`."""
+        return 1.0 if self.is_fixed else self.sigma[arm] / NOMINAL
 
     @kernel
     def add_round(self, arms: Indices) -> None:

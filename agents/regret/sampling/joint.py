@@ -32,11 +32,8 @@ class JointPosterior(GaussianPosterior):
         self, problem: Problem, sum_covariance: SumCovariance, rng: np.random.Generator
     ) -> None:
         Posterior.__init__(self, problem, sum_covariance.statistics, rng)
-        self.sum_covariance, self.sigma = sum_covariance, np.sqrt(np.diag(sum_covariance.one_round))
+        self.sum_covariance, self.sigma = sum_covariance, sum_covariance.sigma
         self.factor, self.shocks = np.zeros_like(sum_covariance.matrix), np.zeros(problem.n_arms)
-
-    def options(self) -> dict[str, Any]:
-        return Posterior.options(self)
 
     @kernel
     def sample(self, draws: np.ndarray, unseen: float) -> np.ndarray:
@@ -46,6 +43,7 @@ class JointPosterior(GaussianPosterior):
             self.shocks[arm], noise = self.rng.standard_normal(), 0.0
             for other in range(arm + 1):
                 noise += self.factor[arm, other] * self.shocks[other]
+            noise *= self.sum_covariance.stretch(arm)
             draws[arm] = (sums[arm] + noise) / counts[arm] if counts[arm] > 0 else unseen
         return draws
 

@@ -178,13 +178,10 @@ class LearnedGaussianPosterior(LearnedPosterior, GaussianPosterior):
     and cannot rule out an unusual arm. The search is over ln τ, since μ then has a closed form.
     """
 
-    narrowest: float
-
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        self.narrowest = _NARROWEST * math.sqrt(np.mean(self.sigma**2))
-        self.prior = np.array([0.0, self.narrowest])  # until an outcome comes, any prior will do
-        self.point, self.lows, self.highs = np.full((3, 1), math.log(self.narrowest))
+        self.prior = np.array([0.0, self.sigma.max()])  # until an outcome comes, any will do
+        self.point, self.lows, self.highs = np.zeros((3, 1))
 
     @kernel
     def precision(self, arm: int) -> float:
@@ -218,12 +215,16 @@ class LearnedGaussianPosterior(LearnedPosterior, GaussianPosterior):
     @kernel
     def fit(self) -> tuple[float, float]:
         statistics, least, most = self.statistics, math.inf, -math.inf
+        variance = 0.0
         for arm in range(len(statistics.counts)):
+            variance += self.sigma[arm] ** 2
             if statistics.counts[arm] > 0:
                 least, most = min(least, statistics.mean(arm)), max(most, statistics.mean(arm))
+        narrowest = _NARROWEST * math.sqrt(variance / len(self.sigma))
         if least > most:
-            return 0.0, self.narrowest
-        self.point[0] = self.highs[0] = math.log(max(most - least, self.narrowest))
+            return 0.0, narrowest
+        self.lows[0] = math.log(narrowest)
+        self.point[0] = self.highs[0] = math.log(max(most - least, narrowest))
         self.climb()
         return self.weighted_mean(), math.exp(self.point[0])
 
@@ -289,6 +290,10 @@ class RefittingSampler(Part):
         self.posterior.until_refit -= 1
         self.sampler.reschedule(arm)
 
+    @kernel
+    def restart(self) -> None:
+        self.posterior.until_refit = 0
+
 
 def with_learned_prior(problem: Problem, flat: Posterior) -> LearnedPosterior:
     """The posterior of the same kind as `flat` that learns its prior."""
@@ -298,5 +303,5 @@ def with_learned_prior(problem: Problem, flat: Posterior) -> LearnedPosterior:
         return LearnedGaussianPosterior(problem, flat.statistics, flat.rng, flat.sigma)
     raise ValueError(
         f"prior='learned' needs a Beta or Gaussian posterior, and this one is {flat.name!r}. "
-        "Set posterior='gaussian' and sigma, or leave `prior` out."
+        "Set posterior='gaussian', or leave `prior` out."
     )

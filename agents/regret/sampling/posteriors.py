@@ -1,14 +1,12 @@
 """Conjugate posteriors over the arms' means, each read off the arms' statistics."""
 
 import math
-import warnings
-from typing import Any
 
 import numpy as np
 
 from agents.statistics import ArmStatistics
 from combgym import families
-from combgym.checks import one_of, reals
+from combgym.checks import one_of
 from combgym.compiled import Part, compiled, kernel, required
 from combgym.problem import Problem
 
@@ -45,10 +43,6 @@ class Posterior(Part):
     @kernel
     def update(self, arm: int, outcome: float) -> None:
         self.statistics.add(arm, outcome)
-
-    def options(self) -> dict[str, Any]:
-        """The options of an agent that give this posterior."""
-        return {"posterior": self.name}
 
     def means(self) -> np.ndarray:
         """The posterior means; NaN where a flat prior has seen nothing."""
@@ -156,13 +150,10 @@ class GaussianPosterior(Posterior):
         problem: Problem,
         statistics: ArmStatistics,
         rng: np.random.Generator,
-        sigma: Any = None,
+        sigma: np.ndarray,
     ) -> None:
         super().__init__(problem, statistics, rng)
-        self.sigma = noise_scale(problem, sigma, share_of_range=1.0)
-
-    def options(self) -> dict[str, Any]:
-        return super().options() | {"sigma": self.sigma}
+        self.sigma = sigma
 
     @kernel
     def draw(self, arm: int) -> float:
@@ -238,14 +229,8 @@ POSTERIORS: dict[str, tuple[type[Posterior], type[families.Family]]] = {
 }
 
 
-def make_posterior(
-    problem: Problem,
-    statistics: ArmStatistics,
-    rng: np.random.Generator,
-    name: str | None = None,
-    sigma: Any = None,
-) -> Posterior:
-    """The posterior with this name; by default, the one conjugate to the family."""
+def posterior_name(problem: Problem, name: str | None = None) -> str:
+    """`name` if that posterior suits the family; by default, the conjugate one's."""
     suited = [key for key, (_, family) in POSTERIORS.items() if isinstance(problem.family, family)]
     name = suited[0] if name is None else one_of("posterior", name, POSTERIORS)
     if name not in suited:
@@ -253,29 +238,18 @@ def make_posterior(
             f"A {name} posterior does not suit {problem.family!r} outcomes. "
             f"Use {' or '.join(map(repr, suited))}."
         )
+    return name
+
+
+def make_posterior(
+    problem: Problem,
+    statistics: ArmStatistics,
+    rng: np.random.Generator,
+    name: str | None,
+    sigma: np.ndarray,
+) -> Posterior:
+    """The posterior with this name. A Gaussian one shares `sigma`, and the others ignore it."""
+    name = posterior_name(problem, name)
     if name == "gaussian":
         return GaussianPosterior(problem, statistics, rng, sigma)
-    if sigma is not None:
-        raise ValueError(f"A {name} posterior has no sigma. Set posterior='gaussian' too.")
     return POSTERIORS[name][0](problem, statistics, rng)
-
-
-def noise_scale(problem: Problem, sigma: Any, share_of_range: float = 0.5) -> np.ndarray:
-    """`sigma` for each arm. By default a Gaussian family's own, else a share of the range.
-
-    Half the range is the sub-Gaussian constant of bounded outcomes. Without bounds, the range is
-    taken to be 1, which is only a guess at the scale.
-    """
-    family = problem.family
-    if sigma is None and isinstance(family, families.Gaussian):
-        sigma = family.sigma
-    elif sigma is None:
-        width = family.high - family.low
-        sigma = share_of_range * (width if math.isfinite(width) else 1.0)
-        if math.isinf(width):
-            warnings.warn(
-                f"{family!r} outcomes have no range, so sigma is guessed to be {sigma:g}, and the "
-                "agent may explore too little. Give sigma, or use KLCUCB or CTS.",
-                stacklevel=2,
-            )
-    return reals("sigma", sigma, problem.n_arms, low=0, ends="(]")

@@ -144,7 +144,9 @@ class WeightingAgent(RegretAgent):
         """Within this block the mask holds, and `rng` does not advance."""
         with self.fixed_ties(), contextlib.ExitStack() as masks:
             if available is not None:
-                masks.enter_context(self.masked_oracle.only(available))
+                masks.enter_context(
+                    self.masked_oracle.only(self.problem.by_unit("available", available))
+                )
             yield
 
     def after_add_arms(self) -> None:

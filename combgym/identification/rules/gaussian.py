@@ -8,12 +8,13 @@ rival that gains c_a from arm a and trails by G, with ε included, that least pr
 and the evidence is ln Σ π_j E_j. docs/stopping-rule.md derives it.
 """
 
+import copy
 import math
 from typing import Any
 
 import numpy as np
 
-from combgym.checks import real, reals
+from combgym.checks import has_labels, real, reals
 from combgym.compiled import compiled, kernel
 from combgym.identification.evidence import MixtureEvidence
 from combgym.identification.question import Question
@@ -41,13 +42,19 @@ class GaussianMixture(Rule):
     terms: np.ndarray
 
     def __init__(self, sigma: Any, width: float = NARROW) -> None:
+        self._labelled = copy.copy(sigma) if has_labels(sigma) else None
+        if self._labelled is not None:  # a StoppingRule matches it with the problem's labels
+            sigma = [value for _, value in sigma.items()]
         self.sigma = reals("sigma", sigma, None if np.ndim(sigma) else 1, low=0, ends="(]")
         self.width = real("width", width, 0.01, 100)
         self.shifts, self.precisions = SHIFTS.copy(), 1 / (self.width * SHIFTS) ** 2
         self.log_weights, self.terms = mixture_weights(WEIGHTS), np.zeros(len(SHIFTS))
 
     def definition(self) -> dict[str, Any]:
-        return {"sigma": self.sigma, "width": self.width}
+        return {
+            "sigma": self.sigma if self._labelled is None else self._labelled,
+            "width": self.width,
+        }
 
     @kernel
     def log_capital(

@@ -241,7 +241,7 @@ def set_array(field, value):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d, _: d.update(version=3), "version 3, newer.*Upgrade"),
+        (lambda d, _: d.update(version=4), "version 4, newer.*Upgrade"),
         (lambda d, _: d.update(format="other"), "not an agent file"),
         (lambda d, _: d.update({"class": "load"}), "unknown agent"),
         (lambda d, _: d.update(state=[]), "damaged"),
@@ -314,6 +314,13 @@ def test_files_of_every_version_still_load(file):
     assert agent.problem.names(agent.recommend()) == ["µ"]
     env = combgym.make_env(combgym.Instance(agent.problem, RECIPE["MEANS"]))
     assert (play(agent, env, 10, 0).sum(axis=1) == 1).all()
+
+
+def test_older_files_keep_their_sigma_and_their_linear_model():
+    for version in (1, 2):
+        agent = agents.load(FIXTURES / f"v{version}-LinTS.agent")
+        assert agent.problem.family.is_stated
+        assert len(agent.posterior.features) == 4  # no intercept
 
 
 @pytest.mark.only_interpreted
