@@ -98,7 +98,7 @@ nav:
       - reference.md
       - commands.md
       - formats.md
-      - upgrading.md
+      - changelog.md
       - Python API:
           - api/combgym.md
           - api/agents.md

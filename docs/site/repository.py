@@ -1,10 +1,14 @@
-"""Pages from files outside docs/: the README, the guide for contributors and the examples."""
+"""Pages from files outside docs/: the README, the changelog, the contributors' guide, examples."""
 
 import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-PAGES = {"README.md": "index.md", "CONTRIBUTING.md": "contributing.md"}
+PAGES = {
+    "README.md": "index.md",
+    "CONTRIBUTING.md": "contributing.md",
+    "CHANGELOG.md": "changelog.md",
+}
 
 
 def with_site_links(markdown: str) -> str:

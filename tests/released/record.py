@@ -4,7 +4,7 @@ Unpack that commit in a folder RELEASE, and run this from the root of the reposi
 
     NUMBA_DISABLE_JIT=1 PYTHONPATH=RELEASE:. python -P -m tests.released.record [PART ...]
 
-The parts are trajectories, agents and surface; by default, all three. Record again only to add a
+The parts are trajectories and agents; by default, both. Record again only to add a
 case. A test that fails here has found a change in behaviour, which a new recording cannot mend.
 
 The exception is a run that the release got wrong. `--renew NAME ...` plays those cases with today's
@@ -17,28 +17,8 @@ from pathlib import Path
 
 import agents
 import combgym
-from combgym.compiled import Part
 from tests.released import cases, playing
 from tests.released.playing import AGENT_FILES, FOLDER
-from tests.released.surface import surface
-
-# The release calls a part's kernels and fields internal, apart from these.
-PUBLIC_IN_PARTS = {
-    *("act", "observe", "recommend", "predict", "save", "estimates", "done", "standing"),
-    *("problem", "answers", "delta", "epsilon", "model", "is_compiled"),
-    *("best", "why_not", "allows", "count", "cover", "enumerate", "diameter", "max_size", "n"),
-    *("value", "realise", "monotone_range", "kl", "variance", "interval"),
-}
-INTERNAL = {"evaluator", "check_outcome", "world", "picker", "plan", "source"}
-
-
-def is_public(kind, member):
-    if issubclass(kind, Part):
-        is_agent = kind.__module__.startswith("agents")
-        return member in PUBLIC_IN_PARTS and (is_agent or member != "problem")
-    inherited = [base for base in kind.__mro__ if not base.__module__.startswith("combgym")]
-    foreign = any(hasattr(base, member) for base in inherited if base is not kind)
-    return member not in INTERNAL and not foreign
 
 
 def write(name, runs):
@@ -78,10 +58,6 @@ def renew(names):
     write("continuations.json", continuations)
 
 
-def record_surface():
-    (FOLDER / "surface.txt").write_text("\n".join(surface(is_public)) + "\n")
-
-
 if __name__ == "__main__" and sys.argv[1:2] == ["--renew"]:
     renew(sys.argv[2:])
 elif __name__ == "__main__":
@@ -91,7 +67,6 @@ elif __name__ == "__main__":
     parts = {
         "trajectories": record_trajectories,
         "agents": record_agents,
-        "surface": record_surface,
     }
     for part in sys.argv[1:] or parts:
         parts[part]()
