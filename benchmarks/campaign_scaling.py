@@ -1,13 +1,13 @@
-"""The CPU time of `next` and `status` at 10,000 and at 100,000 measurements.
+"""The CPU time of every campaign command, at a usual size and at ten times that.
 
     python benchmarks/campaign_scaling.py
 
-Linear cost would give a ratio of 10. Imports and compilation are left out.
+Linear cost would give a ratio of 10, and quadratic cost 100. Imports and compilation are left out.
 """
 
+import functools
 import tempfile
 import time
-import timeit
 from pathlib import Path
 
 import numpy as np
@@ -15,34 +15,61 @@ import pandas as pd
 
 from combgym import Campaign
 
+USUAL = 2_000  # results; a twentieth as many candidates are added
 CANDIDATES = {"candidates": [f"candidate {number}" for number in range(100)], "k": 8}
-ROUTES = {"graph": "germany50", "source": "Kiel", "target": "Muenchen"}
 KINDS = {
-    "100 candidates, identify": CANDIDATES,
-    "100 candidates, earn": CANDIDATES | {"goal": "earn"},
-    "88 links, identify": ROUTES,
-    "88 links, earn": ROUTES | {"goal": "earn"},
+    "100 candidates": CANDIDATES,
+    "earn": CANDIDATES | {"goal": "earn"},
+    "a budget": CANDIDATES | {"budget": 10**6},
+    "88 links": {"graph": "germany50", "source": "Kiel", "target": "Muenchen"},
 }
 
 
-def measure(path: Path, size: int, options: dict[str, object]) -> np.ndarray:
-    campaign, rng = Campaign.new(path, low=0, high=1, **options), np.random.default_rng(0)
-    names = np.array(campaign.names)
-    means = rng.uniform(0.2, 0.8, len(names))
-    for _ in range(20):
-        arms = rng.integers(len(names), size=size // 20)
-        values = rng.beta(9 * means[arms], 9 - 9 * means[arms])
-        campaign.record(pd.DataFrame({"name": names[arms], "value": values}))
-    calls = (lambda: campaign.next(another=True), campaign.status)
-    return np.array([min(timeit.repeat(c, timer=time.process_time, number=1)) for c in calls])
+def measure(size: int, options: dict[str, object]) -> pd.Series:
+    """Seconds for each command, on a campaign whose results came as twenty dated tables."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, rng = Path(name), np.random.default_rng(0)
+        campaign = Campaign.new(folder / "c", low=0, high=1, **options)
+        names = np.array(campaign.names)
+        arms = rng.integers(len(names), size=size)
+        means = rng.uniform(0.2, 0.8, len(names))[arms]
+        days = [f"2026-03-{1 + 20 * row // size:02}" for row in range(size)]
+        table = pd.DataFrame(
+            {"name": names[arms], "value": rng.beta(9 * means, 9 - 9 * means), "date": days}
+        )
+        for _, day in list(table.groupby("date"))[:-1]:
+            campaign.record(day)
+        new = [f"new {number}" for number in range(size // 20)]
+        calls = {
+            "record": functools.partial(campaign.record, table),
+            "next": campaign.next,
+            "status": campaign.status,
+            "correct": functools.partial(campaign.correct, campaign.log().trial[0], 0.5),
+            "cancel": functools.partial(campaign.cancel, 1),
+            "log": campaign.log,
+            "export csv": functools.partial(campaign.export, folder / "log.csv"),
+            "export xlsx": functools.partial(campaign.export, folder / "log.xlsx"),
+            "report": functools.partial(campaign.report, folder / "report"),
+            "declare": functools.partial(campaign.declare, notes="date"),
+        }
+        if "graph" not in options:
+            calls["add"] = functools.partial(campaign.add, *new)
+            calls["retire"] = functools.partial(campaign.retire, *new)
+        if "budget" in options:
+            calls["budget"] = functools.partial(campaign.set_budget, 10**5)
+        seconds = {}
+        for command, call in calls.items():
+            start = time.process_time()
+            call()
+            seconds[command] = time.process_time() - start
+    return pd.Series(seconds)
 
 
 def main() -> None:
     for kind, options in KINDS.items():
-        with tempfile.TemporaryDirectory() as folder:
-            small, large = (measure(Path(folder, f"{n}"), n, options) for n in (10_000, 100_000))
-        for command, a, b in zip(("next", "status"), small, large, strict=True):
-            print(f"{kind}, {command}: {1000 * a:.0f} ms, then {1000 * b:.0f} ms; {b / a:.1f}×")
+        _, small, large = (measure(size, options) for size in (USUAL, USUAL, 10 * USUAL))
+        times = {f"{USUAL:,}, ms": 1e3 * small, f"{10 * USUAL:,}, ms": 1e3 * large}
+        print(kind, pd.DataFrame(times | {"ratio": large / small}).round(1), "", sep="\n")
 
 
 if __name__ == "__main__":

@@ -37,11 +37,11 @@ class Beliefs:
             answers=f"top-{plan.best}",
             factors=self.screen.candidates if self.screen.factors else None,
             levels=len(plan.active_levels),
-            blocks=len(self.screen.blocks),
+            blocks=len(plan.blocks),
             retired=plan.retired,
         )
         worked = self.results
-        blocks = [np.unique(column, return_inverse=True)[1] for column in worked.blocks.T]
+        blocks = [worked.groups(heading) for heading in plan.blocks]
         levels = self._codes[worked.levels]
         self.agent.record(worked.arms, worked.values, levels, np.transpose(blocks) if blocks else 0)
 

@@ -5,7 +5,6 @@ import functools
 import json
 import os
 import secrets
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -13,18 +12,21 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from combgym.campaigns import changes, sheets, store
-from combgym.campaigns.confounding import ignored_blocks
+from combgym.campaigns import changes, rows, sheets, store
+from combgym.campaigns.failing import set_aside
+from combgym.campaigns.log import Log
 from combgym.campaigns.names import read_candidates, read_route
-from combgym.campaigns.plan import MAX_SWAPS, Plan
-from combgym.campaigns.proposing import available_arms, propose, rows_wanted
-from combgym.campaigns.recording import PYTHON, Receipt, Recording
-from combgym.campaigns.screen import read_screen
-from combgym.campaigns.sheets import Row, Sheet
+from combgym.campaigns.plan import MAX_SWAPS, RESERVE, Plan
+from combgym.campaigns.proposing import available_arms, propose, rows_allowed, rows_wanted
+from combgym.campaigns.recording import Receipt, Recording
+from combgym.campaigns.screen import MAX_CONDITIONS, listed, read_screen
+from combgym.campaigns.sheets import Sheet
 from combgym.campaigns.standing import status_of
 from combgym.campaigns.status import Status
+from combgym.checks import whole
 from combgym.io.labels import tidy
-from combgym.text import label_text
+from combgym.io.tabs import Tabs
+from combgym.text import label_text, list_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,6 +69,8 @@ class Campaign:
         factors: Mapping[str, Iterable[Any]] | Sequence[str] | None = None,
         across: Mapping[str, Iterable[Any]] | Sequence[str] | None = None,
         blocks: Sequence[str] | None = None,
+        tab: Tabs = None,
+        ends: Sequence[str] | None = None,
     ) -> Self:
         """Start a campaign in a file that does not exist yet.
 
@@ -91,21 +95,25 @@ class Campaign:
                 of the table `candidates`. A round is then a plate of `k` wells.
             across: likewise, the levels over which a candidate is averaged, such as substrates.
             blocks: columns, such as the plate or the day, to record and adjust for.
+            tab: which tabs of a workbook hold the candidates or the graph: names, or "all".
+            ends: the two columns of a graph's table that hold the ends of its links.
         """
         if (candidates is None and factors is None) == (graph is None):
             raise ValueError("Give either candidates, or a graph with a source and a target.")
         layout = {"factors": factors, "across": across, "blocks": blocks, "budget": budget}
         route = screen = None
         if graph is None:
-            _refuse("candidates", source=source, target=target, directed=directed)
+            _refuse("candidates", source=source, target=target, directed=directed, ends=ends)
             if any(option is not None for option in layout.values()):
-                names, screen = read_screen(candidates, column, factors, across, blocks, budget)
+                names, screen = read_screen(candidates, column, factors, across, budget, tab)
             else:
-                names = read_candidates(candidates, column)
+                names = read_candidates(candidates, column, tab)
         else:
             _refuse("a graph", **layout)
             _refuse("a graph", k=k, best=best, column=column)
-            names, route = read_route(graph, source, target, directed, find == "worst-link")
+            reading = {name: x for name, x in {"tab": tab, "ends": ends}.items() if x is not None}
+            is_link = find == "worst-link"
+            names, route = read_route(graph, source, target, directed, is_link, **reading)
         k = 1 if k is None else k
         if goal == "earn":
             _refuse("the goal 'earn'", best=best)
@@ -127,15 +135,11 @@ class Campaign:
             rule="joint",
             find=find,
             screen=screen,
+            blocks=listed(blocks),
+            reserve=RESERVE,
         )
-        if (swaps := plan.best * (len(names) - plan.best)) > MAX_SWAPS:
+        if plan.best * (len(names) - plan.best) > MAX_SWAPS:  # the same guarantee, in less memory
             plan = dataclasses.replace(plan, rule="betting")
-            warnings.warn(
-                f"The best {plan.best:,} of {len(names):,} make {swaps:,} pairs to compare, more "
-                f"than the {MAX_SWAPS:,} that the usual rule takes. This campaign uses the rule "
-                "'betting', which has the same guarantee and may need more rounds.",
-                stacklevel=2,
-            )
         if plan.compares_routes and plan.structure.count(1) < 2:
             raise ValueError(f"Only one route leads from {source!r} to {target!r}. Take it.")
         store.create(Path(path).expanduser(), plan)
@@ -186,29 +190,35 @@ class Campaign:
             wells: instead of `rounds`, how many rows the sheet has. A budget may cut it short.
         """
         plan = self._plan
-        rows = rows_wanted(plan, rounds, wells)
+        size = rows_wanted(plan, rounds, wells)
         labels = [without] if isinstance(without, str) else without
         available = available_arms(plan, [plan.directory.find(label) for label in labels])
-        asked = {"rounds": rows // plan.k, "without": np.flatnonzero(~available).tolist()}
-        extras = {"wells": rows % plan.k, "revision": plan.revision}
+        asked = {"rounds": size // plan.k, "without": np.flatnonzero(~available).tolist()}
+        extras = {"wells": size % plan.k, "revision": plan.revision}
         request = json.dumps(asked | {name: value for name, value in extras.items() if value})
         with self._log(plan) as log:
             number = None if another else log.standing_sheet(request)
             seen, latest, results = log.last("records"), log.last("sheets"), log.results()
-            late = [(arm, log.levels.get(t, 0)) for t, arm in log.open_trials()] if another else []
+            pending = [log.well(trial) for trial in log.pending()]
         if sheet is not None:
             self._check_replaceable(sheet := Path(sheet).expanduser(), plan)
         if not (repeated := number is not None):
             # Planning can take seconds, during which others are free to record.
-            planned = propose(plan, results, rows, available, late, latest + 1)
+            size = rows_allowed(plan, size, len(results), len(pending))
+            late = pending if another or (plan.screen and plan.screen.budget) else []
+            planned = propose(plan, results, size, available, late, latest + 1)
         with self._log(plan, write=not repeated, check=False) as log:
-            if number is None:
-                number = None if another else log.standing_sheet(request)
-                number = number or log.add_sheet(request, seen, planned)
+            if number is None and (another or not (number := log.standing_sheet(request))):
+                spent = log.last("trials") - sum(not log.trials[t].values for t in log.cancelled)
+                if rows_allowed(plan, size, spent, 0) < size:
+                    raise ValueError(
+                        f"Somebody has just used the budget of {self.path}. Try again."
+                    )
+                number = log.add_sheet(request, seen, planned)
             trials, numbers, arms = zip(*log.sheet(number), strict=True)
             chosen = [(arm, log.levels.get(t, 0)) for t, arm in zip(trials, arms, strict=True)]
         ids, names = [plan.trial_id(t) for t in trials], [plan.names[arm] for arm in arms]
-        columns = sheets.describe(plan, chosen, [None] * len(chosen)) if plan.screen else {}
+        columns = sheets.describe(plan, chosen) if plan.screen or plan.headings else {}
         proposal = Sheet(number, ids, list(numbers), names, plan.noun, repeated, columns)
         if sheet is not None:
             sheets.write_table(proposal.frame(), sheet)
@@ -220,19 +230,23 @@ class Campaign:
         *,
         correct: bool = False,
         again: bool = False,
+        only_new: bool = False,
         label: str | Sequence[str] | None = None,
         value: str | None = None,
         decimal: str | None = None,
+        tab: Tabs = None,
     ) -> Receipt:
         """Add results: all of them, or none if any row is wrong. What is there already is skipped.
 
         Args:
             results: a filled sheet, as a path or a DataFrame; or a dict of values by name.
             correct: let the sheet's values, and its empty cells, replace those recorded earlier.
-            again: count rows that have no trial id even though the same ones were recorded before.
+            again: every row without a trial id is a new measurement, even if it looks like a copy.
+            only_new: such rows are copies if they look like it, so that only the others are added.
             label, value: the columns of the names and the values, if headed otherwise. Several
                 labels make up one name: a candidate's parts, or a link's two ends.
             decimal: "." or ",", for a file whose numbers could be read both ways.
+            tab: which tabs of a workbook to read, if several have results: names, or "all".
         """
         plan, by_name = self._plan, isinstance(results, Mapping) or np.ndim(results) == 1
         if by_name and not hasattr(results, "items"):
@@ -241,30 +255,32 @@ class Campaign:
             raise ValueError(
                 "A name does not say which value to correct. Use correct(trial, value)."
             )
+        if again and only_new:
+            raise ValueError("again and only_new say the opposite of each other. Give one.")
         if by_name:
-            rows, notes = sheets.rows_of_mapping(results, plan), []
+            found = rows.rows_of_mapping(results, plan)
         else:
-            table = sheets.open_sheet(results, plan, label, value, decimal)
-            rows = sheets.rows_of_table(table, plan, label, value)
-            notes = ignored_blocks(table, plan, sheets.labels_of(table, plan, label))
-        is_file = isinstance(results, str | os.PathLike)
-        source = (
-            label_text(Path(results).name).encode(errors="replace").decode() if is_file else PYTHON
-        )
+            table = rows.open_sheet(results, plan, label, value, decimal, tab)
+            found = rows.rows_of_table(table, plan, label, value)
+        source = "Python"
+        if isinstance(results, str | os.PathLike):
+            source = label_text(Path(results).name).encode(errors="replace").decode()
         with self._log(plan, write=True) as log:
             recording = Recording(log, plan, source)
             if by_name:
-                recording.take_names(rows, again)
+                recording.take_names(found)
             else:
-                recording.take_sheet(rows, correct, again)
+                recording.take_table(found, correct, again, only_new)
             receipt = recording.commit()
-        if recording.skipped_extra:
-            notes.append(
-                "The same rows without a trial were recorded before, so they count once. "
-                "If they are new measurements, use the option again."
-            )
-        for note in notes:
-            warnings.warn(note, stacklevel=2)
+            if (
+                plan.screen
+                and log.afresh().results().worked.n_conditions(plan.blocks) > MAX_CONDITIONS
+            ):
+                raise ValueError(
+                    f"The model takes {MAX_CONDITIONS:,} combinations of a candidate, a level and "
+                    "blocks, and these rows would make more. Nothing was added. "
+                    + ("Use coarser blocks." if plan.blocks else "Record fewer levels of across.")
+                )
         return receipt
 
     def correct(self, trial: str, value: float | None) -> Receipt:
@@ -275,32 +291,59 @@ class Campaign:
                 f"{trial!r:.60} is not a trial of this campaign, whose ids look like "
                 f"{plan.trial_id(1)!r}. Find it on the sheet or in an export."
             )
-        row = Row("The correction", number, None, sheets.checked("The value", value, plan))
+        row = rows.Row("The correction", number, None, rows.checked("The value", value, plan))
         with self._log(plan, write=True) as log:
             recording = Recording(log, plan, "correction")
-            recording.take_sheet([row], correct=True)
+            recording.take_table([row], correct=True)
             return recording.commit()
 
+    def cancel(self, sheet: int) -> int:
+        """Give up the pending trials of a sheet, which frees their budget. Returns how many."""
+        with self._log(self._plan, write=True) as log:
+            sheet, pending = whole("sheet", sheet), log.pending()
+            if not (trials := [trial for trial in pending if log.trials[trial].sheet == sheet]):
+                due = sorted({log.trials[trial].sheet or 0 for trial in pending})
+                remedy = (
+                    f"Name one of {list_text(map(str, due), 10)}" if due else "Nor has any other"
+                )
+                raise ValueError(f"Sheet {sheet} has no pending trials. {remedy}.")
+            log.cancel(trials)
+        return len(trials)
+
     def add(self, /, *candidates: Any, **levels: Any) -> None:
-        """Take in candidates by name, or levels, as in `add(ligand="XPhos")`.
+        """Take in candidates, as `new` does, or levels, as in `add(ligand="XPhos")`.
 
         A level is combined with those of the other factors. After the first measurement, a change
         of the candidates raises the evidence that stopping needs.
         """
-        self._change(lambda plan: changes.added(plan, candidates, levels))
+
+        def change(plan: Plan, log: Log) -> Plan:
+            aside = set_aside(plan, log.results())
+            return changes.added(plan, candidates, levels, aside, log.last("records"))
+
+        self._change(change)
 
     def retire(self, /, *candidates: Any, **levels: Any) -> None:
         """Take candidates or levels out of contention, as `add` takes them in. Results are kept."""
-        self._change(lambda plan: changes.retired(plan, candidates, levels))
+        self._change(lambda plan, _: changes.retired(plan, candidates, levels))
 
     def set_budget(self, budget: int) -> None:
         """Set how many measurements there may be in all."""
-        self._change(lambda plan: changes.with_budget(plan, budget))
+        self._change(lambda plan, _: changes.with_budget(plan, budget))
+
+    def declare(self, *, blocks: str | Sequence[str] = (), notes: str | Sequence[str] = ()) -> None:
+        """Say which recorded columns can affect the values, and which cannot.
+
+        Args:
+            blocks: columns to adjust for, or "sheet". There is then no proven stop.
+            notes: columns, or "sheet", that have no effect. These never hold up the verdict.
+        """
+        self._change(lambda plan, log: changes.declared(plan, blocks, notes, log.results()))
 
     def status(self) -> Status:
         """The leader, the intervals, and whether to stop. Looking costs none of the guarantee."""
         with self._log(plan := self._plan) as log:
-            results, pending = log.results(), len(log.open_trials())
+            results, pending = log.results(), len(log.pending())
         return status_of(plan, results, pending)
 
     def report(self, folder: PathLike) -> Path:
@@ -313,24 +356,8 @@ class Campaign:
 
     def log(self, history: bool = False) -> "pd.DataFrame":
         """A row for each trial; with `history`, also one for each value that was replaced."""
-        import pandas as pd
-
-        plan = self._plan
-        with self._log(plan) as log:
-            rows, levels, blocks = log.listing(history), log.levels, log.blocks
-        columns = ["trial", "sheet", "round", plan.noun, "value", "recorded", "source"]
-        frame = pd.DataFrame(rows, columns=columns)
-        frame = frame.astype({"sheet": "Int64", "round": "Int64", "value": float})
-        cases = [frame.trial.duplicated(keep="last"), frame.recorded.isna(), frame.value.isna()]
-        frame.insert(5, "state", np.select(cases, ["replaced", "pending", "failed"], "measured"))
-        if plan.screen is not None:
-            wells = [(arm, levels.get(trial, 0)) for trial, _, _, arm, *_ in rows]
-            described = sheets.describe(plan, wells, [blocks.get(row[0]) for row in rows])
-            for heading in reversed(plan.screen.headings):
-                frame.insert(4, heading, described[heading])
-        frame["trial"] = [plan.trial_id(trial) for trial in frame.trial]
-        frame[plan.noun] = [plan.names[arm] for arm in frame[plan.noun]]
-        return frame
+        with self._log(plan := self._plan) as log:
+            return sheets.listing(plan, log, history)
 
     def export(self, path: PathLike, *, history: bool = False, replace: bool = False) -> None:
         """Write `log` to a .csv or .xlsx file."""
@@ -355,17 +382,16 @@ class Campaign:
 
     def _log(
         self, plan: Plan, write: bool = False, check: bool = True
-    ) -> AbstractContextManager[store.Log]:
+    ) -> AbstractContextManager[Log]:
         return store.open_log(self.path, plan, write, check)
 
-    def _change(self, change: Callable[[Plan], Plan]) -> None:
-        new = change(old := self._plan)
-        with self._log(old, write=True) as log:
-            is_late = log.last("entries") and (new.names, new.retired) != (old.names, old.retired)
-            late_changes = old.late_changes + bool(is_late)
-            log.add_plan(
-                dataclasses.replace(new, revision=old.revision + 1, late_changes=late_changes)
-            )
+    def _change(self, change: Callable[[Plan, Log], Plan]) -> None:
+        with self._log(old := self._plan, write=True) as log:
+            new = dataclasses.replace(change(old, log), revision=old.revision + 1)
+            if log.last("entries") and (new.names, new.retired) != (old.names, old.retired):
+                founders = old.founders or len(old.names)
+                new = dataclasses.replace(new, late_changes=old.late_changes + 1, founders=founders)
+            log.add_plan(new)
 
     def _check_replaceable(self, path: Path, plan: Plan) -> None:
         """Refuse to write over anything that the log does not hold."""
@@ -373,12 +399,13 @@ class Campaign:
         if not path.exists():
             return
         try:
-            table = sheets.open_sheet(path, plan)
+            found = rows.rows_of_table(rows.open_sheet(path, plan), plan)
             with self._log(plan, check=False) as log:
                 recording = Recording(log, plan, path.name)
-                recording.take_sheet(sheets.rows_of_table(table, plan))
-            has_no_notes = len(table.header) <= 3 + len(sheets.describe(plan, [], []))
-            safe = has_no_notes and all(entry.value is None for entry in recording.entries)
+                recording.take_table(found)
+            is_unsaved = any(entry.value is not None or entry.notes for entry in recording.entries)
+            is_foreign = any(row.trial is None and not row.was_run for row in found)
+            safe = not (is_unsaved or is_foreign or recording.notes)
         except ValueError:
             safe = False
         if not safe:

@@ -7,9 +7,6 @@ import numpy as np
 
 from combgym.campaigns.plan import Plan
 from combgym.campaigns.results import Results
-from combgym.io.table import Table
-
-_USUAL_BLOCKS = ("plate", "day", "batch", "block")
 
 # Correlations that earn a warning. Adaptive plates favour the leaders, which alone earns none.
 _AMONG_ALL, _BETWEEN_LEADERS = 0.85, 0.55
@@ -39,7 +36,8 @@ def confounding(plan: Plan, results: Results, leaders: Sequence[int]) -> list[st
     screen, arms, warnings = plan.screen, results.arms, []
     levels, leading = np.array(screen.candidates)[arms].T, np.isin(arms, leaders)
     groupings = dict(zip(screen.factors, levels, strict=True)) | {"candidate": arms}
-    for heading, blocks in zip(screen.blocks, results.blocks.T, strict=True):
+    for heading in plan.blocks:
+        blocks = results.groups(heading)
         found = [name for name, groups in groupings.items() if is_confounded(groups, blocks)]
         if is_confounded(arms[leading], blocks[leading], _BETWEEN_LEADERS):
             found.append("leading candidates")
@@ -49,18 +47,3 @@ def confounding(plan: Plan, results: Results, leaders: Sequence[int]) -> list[st
                 f"their effects apart. Measure the leaders side by side, in the same {heading}."
             )
     return warnings
-
-
-def ignored_blocks(table: Table, plan: Plan, labels: list[str]) -> list[str]:
-    """A warning for each filled column such as "plate" that the campaign does not store."""
-    stored = {name.casefold() for name in plan.screen.headings} if plan.screen else set()
-    return [
-        f"The {heading} in {table.name} is not stored"
-        f"{', and is confounded with the candidates' * is_confounded(labels, table.text(column))}. "
-        f"This campaign assumes that it has no effect. To adjust for it, start one with "
-        f"{heading!r} among its blocks."
-        for column, heading in enumerate(table.header)
-        if heading.casefold() in _USUAL_BLOCKS
-        and heading.casefold() not in stored
-        and any(table.text(column))
-    ]

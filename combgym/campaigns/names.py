@@ -1,8 +1,8 @@
 """The names of candidates and links: where they come from, and how a sheet may spell them."""
 
 import collections
-import contextlib
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -13,25 +13,36 @@ from combgym.checks import nearest
 from combgym.io.export import restored
 from combgym.io.graphs import read_graph
 from combgym.io.labels import tidy
-from combgym.io.table import read_table
+from combgym.io.table import Table, read_table
+from combgym.io.tabs import Tabs
 
 LABEL_COLUMNS = ("candidate", "link", "candidates", "name", "label", "arm")
 END_COLUMNS = (("source", "target"), ("from", "to"), ("u", "v"))  # a link, as two columns
 JOINT = " / "  # between the parts of a candidate's name
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+
+
+def numeric(name: str) -> str:
+    """A key shared by the spellings of one number, to a spreadsheet's 15 digits; or the name."""
+    if not _NUMBER.fullmatch(name):
+        return name
+    if name.isdigit():  # a barcode may have more digits
+        return name.lstrip("0") or "0"
+    return f"{float(name) + 0.0:.15g}"
 
 
 def loose(name: str) -> str:
     """A key shared by the spellings that a spreadsheet makes of a name, such as 7 for 007."""
     if JOINT in name:
         return "/".join(map(loose, name.split(JOINT)))
-    with contextlib.suppress(ValueError):
-        return repr(float(name.replace(",", ".")))
+    if _NUMBER.fullmatch(number := name.replace(",", ".")):
+        return numeric(number)
     return unicodedata.normalize("NFKC", name).casefold().replace(" ", "").replace("→", "->")
 
 
 def block_key(name: str) -> str:
     """Plates 1 and 1.0 are the same, but days 1.1 and 1.10 are not."""
-    return name.casefold().removesuffix(".0")
+    return name.casefold().removesuffix(".0").removesuffix(" 00:00:00")
 
 
 class Directory:
@@ -81,16 +92,28 @@ class Directory:
         return tidy(restored(str(label)))
 
 
-def read_candidates(candidates: Any, column: str | Sequence[str] | None) -> list[str]:
+def is_table(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike) or hasattr(given, "columns")
+
+
+def name_column(table: Table, noun: str, option: str) -> int | None:
+    """The column of names. The campaign's own heading goes before its synonyms."""
+    own = table.find(noun)
+    return table.one_of("the name", LABEL_COLUMNS, option) if own is None else own
+
+
+def read_candidates(
+    candidates: Any, column: str | Sequence[str] | None = None, tab: Tabs = None
+) -> list[str]:
     """The names in a list, or the distinct ones in one or several columns of a table."""
-    if not isinstance(candidates, str | os.PathLike) and not hasattr(candidates, "columns"):
+    if not is_table(candidates):
         if not isinstance(candidates, Iterable):
             raise ValueError(f"candidates is {candidates!r:.60}. Give a list of names or a table.")
         return [tidy(label) for label in candidates]
     columns: list[Any] = [] if column is None else [*column] if np.ndim(column) else [column]
-    table = read_table(candidates, columns or LABEL_COLUMNS)
+    table = read_table(candidates, columns or LABEL_COLUMNS, tab=tab)
     positions = [table.column(each) for each in columns]
-    if not columns and (usual := table.find(*LABEL_COLUMNS)) is not None:
+    if not columns and (usual := name_column(table, "candidate", "column")) is not None:
         positions = [usual]
     if not positions:
         raise ValueError(
@@ -104,17 +127,22 @@ def read_candidates(candidates: Any, column: str | Sequence[str] | None) -> list
 
 
 def read_route(
-    graph: Any, source: Any, target: Any, directed: bool | None, only_crossed: bool = False
+    graph: Any,
+    source: Any,
+    target: Any,
+    directed: bool | None,
+    only_crossed: bool = False,
+    **reading: Any,
 ) -> tuple[list[str], dict[str, Any]]:
     """The names of a graph's links, and the arguments of its Path.
 
-    `only_crossed` leaves out the links that no route measures.
+    `only_crossed` leaves out the links that no route measures. `reading` goes to `read_graph`.
     """
     from combgym.envs.builders.routes import restricted
 
     if source is None or target is None:
         raise ValueError("A route needs two ends. Give both source and target.")
-    network = read_graph(graph, directed)
+    network = read_graph(graph, directed, **reading)
     start, goal = network.node(source), network.node(target)
     nodes = [tidy(node) for node in network.nodes]
     check_distinct(nodes)

@@ -8,7 +8,7 @@ from combgym.campaigns.plan import Plan
 from combgym.campaigns.sample import Sample
 
 _FALSE_ALARM = 1e-4  # each test's chance, at one look, of contradicting a σ that is right
-_SUSPICIOUS = 0.01  # the same for a mere warning
+_SUSPICIOUS = 0.01  # the same for tails that are too heavy, which no larger σ would mend
 _REMEDY = "record the measurements in a new campaign with both low and high"
 
 
@@ -34,9 +34,9 @@ def doubts(
     if surprise > -math.log(_SUSPICIOUS) or _like_rare_hits(values, plan.sigma):
         return [
             "The measurements look like rare hits or have outliers. Such noise is not sub-Gaussian "
-            "with its standard deviation as sigma, and then the guarantee does not hold. To be "
-            f"safe, {_REMEDY}."
-        ], False
+            "with its standard deviation as sigma, so the verdict is withheld. Measure on, or "
+            f"{_REMEDY}."
+        ], True
     spreads, surprises = _spreads(sample, plan.sigma)
     if surprises[-1] > 0 and spreads.max() < plan.sigma / 2:
         return [

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from combgym.campaigns.names import Directory, check_distinct
-from combgym.campaigns.screen import Screen
+from combgym.campaigns.screen import Screen, check_headings
 from combgym.checks import one_of, real, whole
 
 if TYPE_CHECKING:
@@ -20,6 +20,10 @@ MAX_NAMES, MAX_WELLS = 100_000, 1_536
 LARGEST = 1e100  # so that squares of outcomes stay finite
 RULES = ("betting", "joint")  # the names of the stopping rules, as files store them
 MAX_SWAPS = 5_000_000  # pairs of a leader and another candidate, under the rule "joint"
+RESERVE = 0.1  # the share of δ that a new campaign keeps for changes to its candidates
+SHEET = (
+    "sheet"  # the block that needs no column: a trial's sheet, or else the table that it came in
+)
 
 
 @dataclass(frozen=True)
@@ -49,12 +53,19 @@ class Plan:
     retired_levels: list[int] = dataclasses.field(default_factory=list)
     revision: int = 0  # how many plans came before this one
     late_changes: int = 0  # how many of those changed the candidates after a measurement
+    founders: int = 0  # how many names there were at the first such change
+    reserve: float = 0.0  # the share of δ for claims after a change; 0 gives those a δ of their own
+    blocks: list[str] = dataclasses.field(default_factory=list)  # the headings to adjust for
+    notes: list[str] = dataclasses.field(default_factory=list)  # those declared to have no effect
+    revived: list[list[int]] = dataclasses.field(default_factory=list)  # an arm, and since when
 
     def __post_init__(self) -> None:
         def keep(name: str, value: Any) -> None:
             object.__setattr__(self, name, value)
 
         self._check_names()
+        screen = self.screen or Screen(None, [], [], [], [])
+        check_headings(screen.factors, screen.across, self.block_columns)
         one_of("goal", self.goal, ("identify", "earn"))
         one_of("sense", self.sense, ("max", "min"))
         one_of("rule", self.rule, RULES)
@@ -106,26 +117,74 @@ class Plan:
     @property
     def active(self) -> np.ndarray:
         """The arms that are not retired."""
-        return np.setdiff1d(np.arange(len(self.names)), self.retired)
+        return np.flatnonzero(self.active_mask)
+
+    @property
+    def active_mask(self) -> np.ndarray:
+        return np.isin(np.arange(len(self.names)), self.retired, invert=True)
+
+    @property
+    def has_one_answer(self) -> bool:
+        """Whether the active arms leave nothing to compare."""
+        if len(self.active) <= self.best:
+            return True
+        return (
+            bool(self.retired)
+            and self.compares_routes
+            and (self.in_contention().structure.count(1) < 2)
+        )
 
     @property
     def active_levels(self) -> list[int]:
         levels = range(len(self.screen.levels) if self.screen else 1)
-        return [level for level in levels if level not in self.retired_levels]
+        return sorted({*levels} - {*self.retired_levels})
+
+    @property
+    def block_columns(self) -> list[str]:
+        """The blocks that the user fills in."""
+        return [heading for heading in self.blocks if heading != SHEET]
+
+    @property
+    def headings(self) -> list[str]:
+        """The columns that factors, `across` and blocks add to a sheet."""
+        chosen = [*self.screen.factors, *self.screen.across] if self.screen else []
+        return chosen + self.block_columns
+
+    def without(self, arms: list[int]) -> "Plan":
+        """The plan with these arms out of contention too, for a reason that lies in the data."""
+        if not arms:
+            return self
+        retired, changes = sorted({*self.retired, *arms}), max(self.late_changes, 1)
+        plan = dataclasses.replace(self, retired=retired, late_changes=changes)
+        if self.find == "worst-link" and len(plan.active) > 1:  # others may be cut off with them
+            crossed = plan.active[np.concatenate(plan.in_contention().structure.cover())]
+            retired = np.setdiff1d(np.arange(len(self.names)), crossed).tolist()
+        return dataclasses.replace(plan, retired=retired)
 
     def in_contention(self) -> "Plan":
-        """The plan as the proven rule sees it: the active candidates, and their share of δ.
+        """The plan as the proven rule sees it: the active arms, and the δ that is left for them."""
+        active = self.active.tolist()
+        route = self.route and self.route | {"edges": [self.route["edges"][a] for a in active]}
+        return dataclasses.replace(
+            self,
+            names=[self.names[arm] for arm in active],
+            route=route,
+            k=1 if self.screen else min(self.k, len(active)),
+            delta=max(self.delta * self._share_of_delta(), 1e-100),
+            screen=None,
+            retired=[],
+        )
 
-        Changes may depend on the data, so no candidate is known beforehand to be the best. But a
-        wrong stop needs a capital of 1 / δ on some pair, in the wrong order. So the c-th change
-        gets δ / (c (c + 1)), and shares that among all pairs.
-        """
-        if not (self.retired or self.late_changes or self.screen):
-            return self
-        changes, pairs = self.late_changes, math.comb(len(self.names), 2)
-        delta = max(self.delta / (changes * (changes + 1) * pairs or 1), 1e-100)
-        names, k = [self.names[arm] for arm in self.active], 1 if self.screen else self.k
-        return dataclasses.replace(self, names=names, k=k, delta=delta, screen=None, retired=[])
+    def _share_of_delta(self) -> float:
+        """Over all that can ever be in contention, the errors add up to δ (docs/campaigns.md)."""
+        if not (changes := self.late_changes):
+            return 1 - self.reserve
+        n, out = len(self.names), len(self.retired)
+        if self.route is not None:  # among all sets of links that could have been left out
+            return (self.reserve or 1) * (1 / (out * (out + 1) * math.comb(n, out)))
+        if not self.reserve:
+            return 1 / (changes * (changes + 1) * math.comb(n, 2))
+        return self.reserve * (self.founders or n) / (1.5 * n**3)  # among all pairs, present or not
 
     @property
     def bounds(self) -> tuple[float, float]:

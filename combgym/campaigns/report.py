@@ -39,7 +39,7 @@ def write_page(file: Path, folder: Path, plan: Plan, state: Status, log: pd.Data
     if state.measured and state.effect_rows:
         frames["effects"] = state.effects.reset_index()
         blocks += _factor_pictures(plan, state)
-    if len(done := log[log.state != "pending"]):
+    if len(done := log[log.state.isin(["measured", "failed"])]):
         draw = functools.partial(_draw_spending, done, plan.noun, list(top.index))
         caption = "Where the measurements went, from the first sheet to the latest."
         blocks.append(Picture("spending", caption, draw, _height(len(top) + 1)))

@@ -1,7 +1,7 @@
 """What has been measured, trial by trial."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -13,31 +13,41 @@ Well = tuple[int, int]  # an arm and a level
 
 @dataclass(frozen=True)
 class Results:
-    """A row for each trial that has an entry."""
+    """A row for each trial that has an entry, in the order of recording."""
 
     arms: np.ndarray
     values: np.ndarray  # NaN where it failed
     levels: np.ndarray  # an index into the levels of `across`
-    blocks: np.ndarray  # a column of keys for each kind of block
+    records: np.ndarray  # the number of the `record` or `correct` that gave the value
+    columns: dict[str, np.ndarray]  # the cells under each further heading, and under "sheet"
 
     def __len__(self) -> int:
         return len(self.arms)
 
     def select(self, rows: np.ndarray) -> Self:
-        return type(self)(self.arms[rows], self.values[rows], self.levels[rows], self.blocks[rows])
+        arrays = (array[rows] for array in (self.arms, self.values, self.levels, self.records))
+        arms, values, levels, records = arrays
+        columns = {heading: cells[rows] for heading, cells in self.columns.items()}
+        return type(self)(arms, values, levels, records, columns)
 
     @functools.cached_property
     def worked(self) -> Self:
         return self.select(~np.isnan(self.values))
 
-    @property
-    def n_conditions(self) -> int:
-        return len({*zip(self.arms, self.levels, *self.blocks.T, strict=True)})
+    def groups(self, *headings: str) -> np.ndarray:
+        """For each row, a number from 0 that it shares with those alike under these headings."""
+        cells = [self.columns[heading] for heading in headings if heading in self.columns]
+        numbers: dict[tuple[str, ...], int] = {}
+        rows = zip(*cells, strict=True) if cells else [()] * len(self)
+        return np.array([numbers.setdefault(row, len(numbers)) for row in rows], np.int64)
+
+    def n_conditions(self, blocks: list[str]) -> int:
+        return len({*zip(self.arms, self.levels, self.groups(*blocks), strict=True)})
 
     def among(self, arms: np.ndarray) -> Self:
         """Those of some arms, given in ascending order, which are then numbered from 0."""
         kept = self.select(np.isin(self.arms, arms))
-        return type(self)(np.searchsorted(arms, kept.arms), kept.values, kept.levels, kept.blocks)
+        return replace(kept, arms=np.searchsorted(arms, kept.arms))
 
     def sample(self, n_arms: int) -> Sample:
         worked = self.worked

@@ -9,14 +9,11 @@ import numpy as np
 from combgym.campaigns.noise import doubts
 from combgym.campaigns.plan import Plan
 from combgym.campaigns.sample import Sample
-from combgym.text import list_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from combgym.campaigns.procedure import Procedure
-
-_OFTEN_FAILED = 3
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,8 @@ class Status:
             follows here are its beliefs.
         shortlist, shortlist_chance: a few candidates, and the chance that they hold the best.
         effect_rows: `effects` as a list of dicts.
-        budget_left: the budget less the measured and the failed trials.
+        budget_left: the budget less the measured, the failed and the pending trials.
+        set_aside: the candidates or links that are out of contention because they keep failing.
     """
 
     leader: list[str]
@@ -72,6 +70,7 @@ class Status:
     shortlist_chance: float | None = None
     effect_rows: list[dict[str, Any]] = field(default_factory=list, repr=False)
     budget_left: int | None = None
+    set_aside: list[str] = field(default_factory=list)
 
     @property
     def estimates(self) -> "pd.DataFrame":
@@ -131,7 +130,7 @@ def assess(
         rounds_left_high=most,
         guarantee=guarantee(plan) if may_stop else "",
         assumption=_assumption(plan),
-        warnings=warnings + failing(plan, sample, failures),
+        warnings=warnings,
         measured=int(sample.counts.sum()),
         failed=int(failures.sum()),
         pending=pending,
@@ -151,13 +150,13 @@ def _total(plan: Plan, procedure: "Procedure", route: np.ndarray) -> float | Non
     return float((plan.sign * limits.means[route]).sum()) + 0.0  # never -0.0
 
 
-def guarantee(plan: Plan) -> str:
+def guarantee(plan: Plan, exception: str = "") -> str:
     several = plan.best > 1
     claim = f"the leaders are {{}}the best {plan.best}" if several else "the leader is {}the best"
     if plan.find == "worst-link":
         claim = "the leader is {}the worst link"
     margin = f"within {plan.epsilon:g} of " if plan.epsilon else ""
-    return f"With {100 * (1 - plan.delta):.10g}% confidence, {claim.format(margin)}."
+    return f"With {100 * (1 - plan.delta):.10g}% confidence, {claim.format(margin)}{exception}."
 
 
 def _assumption(plan: Plan) -> str:
@@ -195,14 +194,4 @@ def _rows(
             "high": float(high[arm]),
         }
         for arm in np.argsort(np.where(seen, -plan.sign * sample.means, np.inf), kind="stable")
-    ]
-
-
-def failing(plan: Plan, sample: Sample, failures: np.ndarray) -> list[str]:
-    arms = np.flatnonzero((failures >= _OFTEN_FAILED) & (failures > sample.counts))
-    if not len(arms):
-        return []
-    return [
-        f"Most measurements of {list_text((plan.names[arm] for arm in arms), 5)} have failed. "
-        "An average speaks only for those that worked."
     ]

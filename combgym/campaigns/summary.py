@@ -22,7 +22,7 @@ def table(rows: list[dict[str, Any]]) -> tuple[list[str], list[list[str]]]:
 
     def cell(heading: str, value: Any) -> str:
         if heading == "chance":
-            return percent(value)
+            return "" if math.isnan(value) else percent(value)
         if isinstance(value, float):
             return "" if math.isnan(value) else f"{value:,.{decimals}f}"
         return f"{value:,}" if isinstance(value, int) else value
@@ -56,7 +56,7 @@ def _stopping(state: Status) -> list[str]:
     if state.may_stop:
         return [f"You may stop. {state.guarantee}"]
     if state.beliefs:
-        spent = "The budget is spent. " if state.budget_left == 0 else ""
+        spent = "The budget is spent. " if state.budget_left == state.pending == 0 else ""
         return [f"{spent}The leader is not proven to be the best."]
     if state.rounds_left is not None:
         low, high = state.rounds_left_low, state.rounds_left_high

@@ -7,7 +7,6 @@ import json
 import math
 import os
 import shlex
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,13 +33,14 @@ def _option(text: str, *names: str) -> Any:
 
 Names = Annotated[list[str] | None, typer.Argument(metavar="[CANDIDATE]...", show_default=False)]
 Levels = Annotated[list[str] | None, _option("NAME=LEVEL,LEVEL.", "--factor", "--across")]
+Tab = Annotated[list[str] | None, _option("A workbook's tab to read, or all. Can be repeated.")]
 
 
 @app.command()
 def new(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A file that does not exist yet.")],
     candidates: Annotated[
-        str | None, _option("Names separated by commas, or a CSV or xlsx file that lists them.")
+        list[str] | None, _option("Names separated by commas, or a CSV or xlsx file of them.")
     ] = None,
     column: Annotated[
         list[str] | None, _option("The file's column of names. Repeat it to combine several.")
@@ -80,12 +80,13 @@ def new(
     blocks: Annotated[
         list[str] | None, _option("A column to adjust for, such as plate.", "--block", "--blocks")
     ] = None,
+    tab: Tab = None,
+    ends: Annotated[str | None, _option("A graph's two columns of ends, as FROM,TO.")] = None,
 ) -> None:
     """Start a campaign on a list of candidates, or on the routes across a graph."""
-    listed = candidates is not None and "," in candidates and not os.path.exists(candidates)
     campaign = combgym.Campaign.new(
         file,
-        _split(str(candidates)) if listed else candidates,
+        _candidates(candidates or []),
         k,
         column=column,
         graph=graph,
@@ -106,6 +107,8 @@ def new(
         factors=_layout(factors),
         across=_layout(across),
         blocks=[name for text in blocks for name in _split(text)] if blocks else None,
+        tab=_tabs(tab),
+        ends=None if ends is None else _split(ends),
     )
     names, noun = campaign.names, "candidates" if graph is None else "links"
     say(f"Started {file} with {len(names):,} {noun}: {list_text(names, 8)}")
@@ -148,22 +151,49 @@ def record(
     file: File,
     sheet: Annotated[Path, typer.Argument(metavar="SHEET", help="A filled CSV or xlsx sheet.")],
     correct: Annotated[bool, _option("Replace values recorded earlier.", "--correct")] = False,
-    again: Annotated[bool, _option("Count rows without a trial once more.", "--again")] = False,
+    again: Annotated[bool, _option("All rows without a trial are new.", "--again")] = False,
+    only_new: Annotated[
+        bool, _option("Those that look like recorded ones are copies.", "--only-new")
+    ] = False,
     label: Annotated[
         list[str] | None,
         _option("The column of names, if headed otherwise. Repeat it to combine several."),
     ] = None,
     value: Annotated[str | None, _option("The column of values, if headed otherwise.")] = None,
     decimal: Annotated[str | None, _option("The decimal mark, where it is ambiguous.")] = None,
+    tab: Tab = None,
 ) -> None:
     """Add a filled sheet: all of it, or nothing if a row is wrong. An empty cell is a failure."""
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as notes:
-        receipt = combgym.Campaign(file).record(
-            sheet, correct=correct, again=again, label=label, value=value, decimal=decimal
-        )
+    receipt = combgym.Campaign(file).record(
+        sheet,
+        correct=correct,
+        again=again,
+        only_new=only_new,
+        label=label,
+        value=value,
+        decimal=decimal,
+        tab=_tabs(tab),
+    )
     _acknowledge(receipt)
-    for note in notes:
-        say(str(note.message))
+
+
+@app.command()
+def cancel(
+    file: File, sheet: Annotated[int, typer.Argument(metavar="SHEET", help="The sheet's number.")]
+) -> None:
+    """Give up the pending trials of a sheet, which frees their budget."""
+    say(f"Cancelled {combgym.Campaign(file).cancel(sheet):,} trials.")
+
+
+@app.command()
+def declare(
+    file: File,
+    block: Annotated[list[str] | None, _option("A column, or sheet, to adjust for.")] = None,
+    note: Annotated[list[str] | None, _option("One that has no effect on the values.")] = None,
+) -> None:
+    """Say which recorded columns can affect the values, and which cannot."""
+    combgym.Campaign(file).declare(blocks=block or (), notes=note or ())
+    say("Declared.")
 
 
 @app.command(context_settings={"ignore_unknown_options": True})  # such as a negative value
@@ -221,9 +251,22 @@ def report(
 
 
 @app.command()
-def add(file: File, candidates: Names = None, levels: Levels = None) -> None:
-    """Take in candidates or levels, or bring retired ones back."""
-    (campaign := combgym.Campaign(file)).add(*candidates or (), **_levels(levels or []))
+def add(
+    file: File,
+    names: Names = None,
+    levels: Levels = None,
+    candidates: Annotated[list[str] | None, _option("Names or a file, as for new.")] = None,
+) -> None:
+    """Take in candidates or levels, or bring back some that were retired or set aside."""
+    campaign, more = combgym.Campaign(file), _candidates(candidates or [], are_few=True)
+    for name in names or ():
+        if "," in name or (name.lower().endswith((".csv", ".xlsx")) and os.path.exists(name)):
+            quoted = shlex.quote(f'"{name}"')
+            raise ValueError(
+                f"{name!r} could be one name or several. For several, write --candidates "
+                f"{shlex.quote(name)}, and for one, --candidates {quoted}."
+            )
+    campaign.add(*names or (), *[more] if more else (), **_levels(levels or []))
     say(f"Added. {len(campaign.names):,} candidates are in contention.")
 
 
@@ -256,16 +299,30 @@ def export(
 
 
 def _acknowledge(receipt: "Receipt") -> None:
-    words = {"repeated": "already there"}
+    words = {"repeated": "already there", "noted": "with new notes", "unrun": "not run"}
     counts = dataclasses.asdict(receipt).items()
     parts = [f"{count:,} {words.get(kind, kind)}" for kind, count in counts if count]
-    changed = receipt.measured or receipt.failed or receipt.corrected
+    changed = receipt.measured or receipt.failed or receipt.corrected or receipt.noted
     say(f"{'Recorded' if changed else 'Nothing new'}: {', '.join(parts) or 'no rows'}.")
 
 
 def _split(text: str) -> list[str]:
     """Names separated by commas. Quotes keep a comma inside one."""
     return next(csv.reader([text], skipinitialspace=True), [])
+
+
+def _candidates(texts: list[str], are_few: bool = False) -> Path | list[str] | None:
+    """The file of candidates, or their names. One word is a file, unless one name can be enough."""
+    files = [text for text in texts if os.path.isfile(text)]
+    if len(texts) == 1 and (files or not (are_few or "," in texts[0])):
+        return Path(texts[0])
+    if files:
+        raise ValueError(f"{files[0]} is a file, so give no other --candidates beside it.")
+    return [name for text in texts for name in _split(text)] if texts else None
+
+
+def _tabs(names: list[str] | None) -> str | list[str] | None:
+    return names[0] if names and len(names) == 1 else names or None
 
 
 def _layout(texts: list[str] | None) -> dict[str, list[str]] | list[str] | None:

@@ -164,7 +164,8 @@ def test_a_stated_sigma_is_checked(tmp_path, noise, warning):
 
 
 def test_a_candidate_that_keeps_failing_is_pointed_out(campaign):
-    campaign.record(pd.DataFrame({"candidate": ["007"] * 3, "value": np.nan}))
+    for _ in range(3):
+        campaign.record({"007": None})
     assert "of 007 have failed" in campaign.status().warnings[0]
 
 
@@ -175,7 +176,7 @@ def test_a_candidate_that_keeps_failing_is_pointed_out(campaign):
         (lambda path: path.write_bytes(b""), "is not a campaign"),
         (lambda path: path.write_text("trial,value\n" * 50), "is not a campaign"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
-        (lambda path: edit(path, "PRAGMA user_version = 3"), "version 3, newer.*Upgrade"),
+        (lambda path: edit(path, "PRAGMA user_version = 4"), "version 4, newer.*Upgrade"),
         (lambda path: edit(path, "INSERT INTO plan VALUES (0, '[')"), "damaged"),
         (lambda path: edit(path, "PRAGMA user_version = 1"), "damaged"),
         (lambda path: edit(path, "INSERT INTO trials (arm) VALUES (0)"), "damaged"),

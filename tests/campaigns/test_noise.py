@@ -65,12 +65,12 @@ def test_with_bounds_a_doubtful_sigma_is_set_aside(tmp_path):
 @pytest.mark.parametrize(
     "values", [{"A": [1], "B": [0]}, {"A": [0.0] * 19 + [0.5], "B": [0.0] * 20}]
 )
-def test_with_sigma_alone_rare_hits_get_a_warning(tmp_path, values):
+def test_with_sigma_alone_rare_hits_withhold_stopping(tmp_path, values):
     state = status_of(tmp_path, values, **HITS)
     assert "sub-Gaussian" in state.assumption
     assert "not for rare hits" in state.assumption
     assert ["look like rare hits" in text for text in state.warnings] == [True]
-    assert state.rounds_left is not None  # the data contradict nothing
+    assert not state.may_stop
 
 
 def test_with_sigma_alone_heavy_tails_withhold_stopping(tmp_path):
@@ -83,12 +83,12 @@ def test_with_sigma_alone_heavy_tails_withhold_stopping(tmp_path):
 @pytest.mark.parametrize("size", [4, 40, 4000])
 @pytest.mark.parametrize("noise", ["gaussian", "coin"])
 def test_sub_gaussian_noise_is_not_contradicted(size, noise):
-    """Of 50 samples, a contradiction is due in 0.01 at most, and a warning in 0.5."""
+    """Of 50 samples, a contradiction is due in 0.01 at most, and a withheld stop in 0.5."""
     rng, arms = np.random.default_rng(0), np.arange(size) % 2
     plan, warned = plan_of(2, low=None, high=None, sigma=0.5), 0
     for _ in range(50):
         values = rng.normal(0, 0.5, size) if noise == "gaussian" else rng.integers(2, size=size)
         state = assess(plan, arms, values + 10.0 * arms, 0)
-        assert state.may_stop
-        warned += any("guarantee" in text for text in state.warnings)
+        assert not any("contradicts" in text for text in state.warnings)
+        warned += not state.may_stop
     assert warned <= 2

@@ -1,6 +1,5 @@
 import csv
 import math
-import shutil
 from pathlib import Path
 
 import openpyxl
@@ -157,35 +156,84 @@ def test_corrections_are_asked_for_and_appended(campaign):
             campaign.correct(wrong, value)
 
 
-def test_rows_without_a_trial_count_once_unless_asked_again(campaign):
-    rows, header = [["007", 1], ["ni,DRY", 2], ["007", 1]], ("ligand", "yield")
-    options = {"label": "ligand", "value": "yield"}
-    assert campaign.record(write(rows, "old.csv", header), **options) == Receipt(measured=3)
-    with pytest.warns(UserWarning, match="count once"):
-        assert campaign.record(shutil.copy("old.csv", "copy.csv"), **options) == Receipt(repeated=3)
-    with pytest.raises(ValueError, match="shares 3 rows"):
-        campaign.record(write([*rows, ["=A1", 5]], "old.csv", header), **options)
-    assert campaign.record("copy.csv", again=True, **options) == Receipt(measured=3)
-    assert campaign.record(write([["007", 9]], "old.csv", header), **options) == Receipt(measured=1)
-    assert campaign.status().estimates["count"].to_dict() == {"007": 5, "Ni, dry": 2} | {
-        "Pd(OAc)₂": 0,
-        "=A1": 0,
-    }
-
-
-def test_a_dict_fills_the_open_trials(campaign):
-    for _ in range(3):  # equal results in different rounds all count
+def test_a_dict_fills_the_open_trials_and_is_always_new(campaign):
+    for _ in range(3):
         results = dict.fromkeys(campaign.next().names, 1)
         assert campaign.record(results) == Receipt(measured=3)
-    with pytest.warns(UserWarning, match="count once"):
-        assert campaign.record(results) == Receipt(repeated=3)
+    assert campaign.record(results) == campaign.record(results) == Receipt(measured=3)
     assert campaign.record(pd.Series({"007": None, "=A1": True})) == Receipt(measured=1, failed=1)
     assert campaign.log().sheet.count() == 9
     assert campaign.status().pending == 0
     for bad in ({"007": 1, "Pt": 1}, {"007": "1"}, {"007": 101}, [1, 2, 3], None):
         with pytest.raises(ValueError, match=r"Give|Choose|Did you"):
             campaign.record(bad)
-    assert campaign.status().measured == 10
+    assert campaign.status().measured == 16
+
+
+def test_rows_that_were_never_run_are_no_failures(campaign):
+    rows = [["007", 30], ["007", ""], ["=A1", "PENDING"], ["not yet ordered", "pending"]]
+    assert campaign.record(write(rows, header=("name", "value"))) == Receipt(measured=1, unrun=3)
+    assert campaign.record(pd.Series({"007": 5, "=A1": math.nan})) == Receipt(measured=1, unrun=1)
+    sheet = campaign.next().frame().assign(value=[1, "PENDING", ""])
+    assert campaign.record(sheet) == Receipt(measured=1, failed=1, unrun=1)
+    campaign.export("log.csv", history=True)
+    assert campaign.record("log.csv") == Receipt(repeated=4, unrun=1)
+    assert campaign.log().state.value_counts().to_dict() == {
+        "measured": 3,
+        "failed": 1,
+        "pending": 1,
+    }
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log.xlsx"])
+def test_further_columns_are_kept_with_their_trials_and_exported(campaign, name):
+    sheet = campaign.next().frame().assign(value=[1, 2, 3], source="Acme", Lot=["=1+1", "", "07"])
+    campaign.record(sheet)
+    assert campaign.record(sheet.assign(Lot=["=1+1", "late", "07"])) == Receipt(repeated=3, noted=1)
+    campaign.record(pd.DataFrame({"name": ["007"], "value": 4, " lot": "x\x07"}))
+    log = campaign.log()
+    assert log.Lot.tolist() == ["=1+1", "late", "07", "x\ufffd"]
+    assert log["source (noted)"].tolist()[:3] == ["Acme"] * 3
+    campaign.export(name)
+    assert campaign.record(name) == Receipt(repeated=4)
+    other = Campaign.new("other", campaign.names, sigma=1)
+    other.record(log.drop(columns="trial"))
+    assert other.log()[["value", "Lot"]].equals(log[["value", "Lot"]])
+
+
+def test_the_value_is_not_guessed_among_columns(campaign):
+    table = pd.DataFrame({"candidate": NAMES, "measurement": [60, 40, 20], "result": [1, 0, 0]})
+    with pytest.raises(ValueError, match=r"'measurement' or 'result'.*value="):
+        campaign.record(table)
+    campaign.record(table, value="measurement")
+    campaign.record(campaign.next().frame().assign(value=7, result="ok"))
+    assert values_of(campaign) == [60, 40, 20, 7, 7, 7]
+
+
+def test_further_tabs_are_asked_about(campaign):
+    with pd.ExcelWriter("days.xlsx") as book:
+        for tab in ("Monday", "Tuesday"):
+            pd.DataFrame({"name": ["007"], "value": 1}).to_excel(book, sheet_name=tab, index=False)
+    with pytest.raises(ValueError, match=r"'Monday', 'Tuesday'.*tab"):
+        campaign.record("days.xlsx")
+    assert campaign.record("days.xlsx", tab="all") == Receipt(measured=2)
+    assert campaign.log().tab.tolist() == ["Monday", "Tuesday"]
+
+
+AWKWARD = ["+/- serum", "=x", "@home", "# of cells", "name", "label", "link", "total", "tab"]
+AWKWARD += ["column 1", "a;b", 'say "x"', "1", "'quoted", "Ünï", "% DMSO", "from", "a / b"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("text", AWKWARD)
+@pytest.mark.interpreted
+def test_a_campaign_reads_its_own_sheet_and_export(tmp_path, text, suffix):
+    levels = [*AWKWARD, "NA", "nan?", "TRUE", "#N/A", "1,5", 0.1 + 0.2, 1e-7, -1]
+    campaign = Campaign.new(tmp_path / "c", factors={text: levels, "dose": [1]}, k=60, seed=0)
+    campaign.next(sheet=(path := tmp_path / f"sheet.{suffix}"))
+    assert campaign.record(path) == Receipt(failed=60)
+    campaign.export(path, replace=True)
+    assert campaign.record(path) == Receipt(repeated=60)
 
 
 def test_names_that_differ_only_in_case_are_not_guessed(tmp_path):

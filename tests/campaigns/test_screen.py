@@ -126,9 +126,7 @@ def test_a_better_plate_does_not_confirm_a_worse_candidate(tmp_path, share):
     assert share == 1 or state.leader == ["A"]
 
 
-def test_a_confounded_column_that_is_not_stored_gets_a_warning(tmp_path):
-    with pytest.warns(UserWarning, match="not stored, and is confounded"):
-        Campaign.new(tmp_path / "c", ["A", "B"], low=0, high=100).record(two_plates(1))
+def test_random_blocks_are_not_called_confounded():
     rng = np.random.default_rng(0)
     assert not any(is_confounded(*rng.integers(0, [[100], [4]], (2, 96))) for _ in range(50))
 
@@ -148,11 +146,11 @@ def test_blocks_are_required_and_can_be_corrected(tmp_path):
 def test_the_proven_rule_speaks_where_it_holds_and_pays_for_changes(tmp_path):
     campaign = Campaign.new(tmp_path / "c", list("abc"), budget=500, low=0, high=1)
     campaign.add("d")
-    assert store.read_plan(campaign.path).in_contention().delta == 0.05
+    assert store.read_plan(campaign.path).in_contention().delta == pytest.approx(0.045)
     campaign.record(pd.DataFrame({"name": list("abcd") * 6, "value": [1, 0, 0, 0] * 6}))
     assert campaign.status().may_stop
     campaign.retire("d")
-    assert store.read_plan(campaign.path).in_contention().delta == pytest.approx(0.05 / 2 / 6)
+    assert store.read_plan(campaign.path).in_contention().delta == pytest.approx(0.005 / 1.5 / 4**2)
     assert not campaign.status().may_stop
     campaign.record(pd.DataFrame({"name": list("abc") * 9, "value": [1, 0, 0] * 9}))
     assert campaign.status().guarantee == "With 95% confidence, the leader is the best."
@@ -174,6 +172,15 @@ def test_a_stored_screen_opens(tmp_path):
     state = campaign.status()
     assert (state.leader, state.measured, state.budget_left) == (["L2 / B"], 24, 24)
     assert (state.retired, set(campaign.log().plate)) == (["L1 / A", "L1 / B"], {"1", "2"})
+
+
+def test_a_stored_campaign_with_notes_and_changes_opens(tmp_path):
+    campaign = Campaign(shutil.copy(FIXTURES / "v3-notes.campaign", tmp_path))
+    state, log = campaign.status(), campaign.log()
+    assert (state.leader, state.set_aside, state.budget_left) == (["b"], ["c"], 21)
+    assert log.state.value_counts().to_dict() == {"measured": 4, "failed": 5, "cancelled": 2}
+    assert (log.plate.dropna().tolist(), log.who[0]) == (list("1122"), "=Ann")
+    assert "plate has no effect" in state.assumption
 
 
 @pytest.mark.parametrize(
@@ -209,13 +216,6 @@ def test_the_command_line_and_the_report(cli, tmp_path, monkeypatch):
     assert cli("campaign", "report", "c", "out")[0] == 0
     page = Path("out/report.html").read_text("utf-8")
     assert (page.count("<img"), "<b>" in page, "&lt;b&gt;$x$" in page) == (4, False, True)
-
-
-def test_a_candidate_that_keeps_failing_is_named_and_not_proposed(screen):
-    rows = {"ligand": "L2", "base": "B", "substrate": "iodide", "value": [np.nan] * 4}
-    screen.record(pd.DataFrame(rows))
-    assert "L2 / B have failed" in screen.status().warnings[0]
-    assert "L2 / B" not in screen.next(wells=24).names
 
 
 def test_a_report_overwrites_only_a_report(screen):

@@ -38,7 +38,7 @@ def contents(path):
     with store.open_log(path, plan) as log:
         sheets = [log.sheet(number) for number in range(1, 8)]
         standing = log.standing_sheet(json.dumps({"rounds": 1, "without": [*range(20, 300)]}))
-        found = log.listing(True), log.listing(False), log.open_trials(), log.digests()
+        found = log.trials, log.notes, log.pending(), log.records
         return plan, sheets, standing, found
 
 
@@ -56,15 +56,16 @@ def count_refusals(path, damaged_copies):
 
 
 @pytest.mark.parametrize("version", [1, 2])
-def test_each_version_opens_whole_and_stays_that_version(tmp_path, version):
+def test_each_version_opens_whole_and_is_upgraded_when_written(tmp_path, version):
     campaign = Campaign(path := copy_of(f"v{version}-screen", tmp_path))
     state = campaign.status()
     assert (state.measured, state.failed, state.pending) == (600, 1, 10)
     assert campaign.log().value.sum() == pytest.approx(31537.39)
     assert campaign.next(without=campaign.names[20:]).repeated
+    assert query(path, "PRAGMA user_version") == [(version,)]
     campaign.record(campaign.next().frame().assign(value=1))
     assert Campaign(path).status().measured == 610
-    assert query(path, "PRAGMA user_version") == [(version,)]
+    assert query(path, "PRAGMA user_version") == [(3,)]
 
 
 def test_a_new_file_names_its_stopping_rule(campaign):
@@ -134,15 +135,15 @@ def test_impossible_rows_are_noticed_without_checksums(tmp_path, statement, mess
 
 def test_a_table_can_be_added_and_an_earlier_reader_asks_for_an_upgrade(campaign, monkeypatch):
     with monkeypatch.context() as later:
-        later.setitem(store._TABLES, "notes", "text TEXT")
+        later.setitem(store.TABLES, "photos", "text TEXT")
         with campaign._log(campaign._plan, write=True) as log:
-            assert log.last("notes") == 0
-            log._add("notes", text="cloudy")
+            assert log.last("photos") == 0
+            log._add("photos", text="cloudy")
         assert campaign.record({"007": 1}).measured == 1
-        edit(campaign.path, "INSERT INTO notes (text) VALUES ('unchecked')")
-        with pytest.raises(ValueError, match="notes does not match"):
+        edit(campaign.path, "INSERT INTO photos (text) VALUES ('unchecked')")
+        with pytest.raises(ValueError, match="photos does not match"):
             campaign.status()
-    with pytest.raises(ValueError, match=r"table 'notes'.*Upgrade"):
+    with pytest.raises(ValueError, match=r"table 'photos'.*Upgrade"):
         campaign.status()
 
 
