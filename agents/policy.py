@@ -142,7 +142,11 @@ class Policy:
         if self._takes_masks:
             available = seen.get("available", np.ones_like(seen["played"]))
             options["action_masks"] = self._masks(available)
-        output, self._state = self.model.predict({key: seen[key] for key in trained}, **options)
+        shown = {key: seen[key] for key in trained}
+        normalizer = getattr(self.model, "get_vec_normalize_env", lambda: None)()
+        if normalizer is not None:
+            shown = normalizer.normalize_obs(shown)
+        output, self._state = self.model.predict(shown, **options)
         return output
 
     def _masks(self, available: np.ndarray) -> np.ndarray:

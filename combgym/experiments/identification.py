@@ -18,7 +18,10 @@ from combgym.experiments.setups import Setup, make_setup
 from combgym.experiments.simulation import MAX_ROUNDS
 from combgym.families import Replay
 from combgym.identification import Question, ask
+from combgym.instance import Instance
+from combgym.outcomes import Source
 from combgym.problem import Problem
+from combgym.rewards import Cascade, Influence
 
 _MOST_ARMS_FOR_A_BOUND = 200
 
@@ -43,6 +46,7 @@ def prepare_identification(
             "Give a budget, or leave the checkpoints out."
         )
     trial, instance = functools.partial(_run, **arguments), bandit_of(env).instance
+    _refuse_biased_feedback(instance)
     setup, samples = make_setup("identify", trial, env, agents, seeds, arguments)
     for name, agent in samples.items():
         _require_stopping(name, agent)
@@ -97,6 +101,18 @@ def _run(
         "compiled": loop.is_fused,
     }
     return Run(name, seed, final, {}, loop.tracker.plays, answer)
+
+
+def _refuse_biased_feedback(instance: Instance) -> None:
+    """Where one outcome decides whether another is seen, joint draws bias the arms' averages."""
+    source, reward = instance.source, instance.problem.reward
+    is_joint = isinstance(source, Source) and source.has_hook and source.regret_against == "fixed"
+    if is_joint and isinstance(reward, Cascade | Influence):
+        raise ValueError(
+            f"This world draws a round's outcomes together, and under {reward!r} some decide which "
+            "others are seen. The arms' averages then miss their means, so no answer can be "
+            "confirmed. Draw each arm alone, as Replay(columns) does, or use simulate."
+        )
 
 
 def _require_stopping(name: str, agent: Any) -> None:

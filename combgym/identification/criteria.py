@@ -8,9 +8,9 @@ import numpy as np
 from combgym.checks import one_of
 from combgym.compiled import Part, compiled, kernel, required
 from combgym.families import Bernoulli
-from combgym.identification.question import Question
+from combgym.identification.question import Question, most_arms
 from combgym.identification.rivals import Rivals
-from combgym.identification.rules import Rule, rule_for
+from combgym.identification.rules import GaussianMixture, Rule, rule_for
 from combgym.identification.samples import Samples
 from combgym.identification.thresholds import FunctionThreshold, Threshold
 from combgym.indices import sort_by
@@ -196,6 +196,17 @@ def rank_weights(n_rivals: int) -> np.ndarray:
     return 0.8 * falling / falling.sum() + 0.2 / n_rivals
 
 
+def _variance_inflation(question: Question) -> float:
+    """The v of docs/stopping-rule.md: how far a stated correlation can widen a round's bets."""
+    problem = question.problem
+    if (correlation := getattr(problem.family, "correlation", None)) is None:
+        return 1.0
+    k = min(most_arms(problem.units, problem.structure.max_size), question.distance)
+    if np.ndim(correlation) == 0:
+        return 1 + (k - 1) * abs(correlation)
+    return float(np.sort(np.abs(correlation))[:, -k:].sum(axis=1).max())
+
+
 def make_criterion(
     question: Question, rivals: Rivals, samples: Samples, threshold: Any, delta: float
 ) -> Criterion:
@@ -210,6 +221,8 @@ def make_criterion(
     else:
         name = one_of("threshold", threshold, ("proven", "paper", "heuristic"))
         rule = rule_for(family, question.by_swaps) if name == "proven" else None
+        if isinstance(rule, GaussianMixture) and (inflation := _variance_inflation(question)) > 1:
+            rule = GaussianMixture(rule.sigma * math.sqrt(inflation), rule.width)
         if rule is None:
             return GLRCriterion(Threshold(question, name != "heuristic", delta))
     if question.is_ranked:

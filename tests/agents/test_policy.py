@@ -129,3 +129,18 @@ def test_a_model_that_does_not_fit_is_refused():
         Policy(env, model=model, horizon=6, seeds=[0, 1]).observe(env.reset(seed=0)[0])
     with pytest.raises(ValueError, match="trained with 'available'"):
         Policy(env, model=model, horizon=6).act(env.reset(seed=0)[0])
+
+
+def test_a_model_that_holds_its_normaliser_is_shown_what_it_saw_in_training(monkeypatch):
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    from combgym import wrappers
+
+    envs = wrappers.Statistics(combgym.make_vec("TopK-v0", 2, max_episode_steps=5))
+    envs = VecNormalize(wrappers.SB3VecEnv(envs), norm_obs_keys=["rounds_left"])
+    model, shown = PPO("MultiInputPolicy", envs, n_steps=32, seed=0).learn(64), []
+    monkeypatch.setattr(model, "predict", lambda obs, **_: shown.append(obs) or ([[0] * 5], None))
+    env = gymnasium.make("TopK-v0")
+    Policy(env, seed=0, model=model, horizon=5).act(env.reset(seed=0)[0])
+    assert shown[0]["rounds_left"].item() == pytest.approx(envs.reset()["rounds_left"][0, 0], 0.1)

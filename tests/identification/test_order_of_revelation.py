@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import agents
-from combgym import Instance, Problem, make_env
+from combgym import Instance, Problem, identify, make_env
+from combgym.families import Gaussian
 from combgym.identification import Betting
 from combgym.outcomes import Replay, Rows
 from combgym.rewards import Cascade, Influence
@@ -89,3 +90,20 @@ def test_the_error_rate_on_a_cascade_needs_independent_clicks_and_then_holds():
     # c is liked least, but by all who like neither a nor b, and only they get to see it.
     users = [[1, 1, 0]] * 2 + [[1, 0, 0], [0, 0, 1]]
     assert wrong_answers(Replay.rows(users), 20, 150) > 11
+
+
+def test_identify_refuses_a_cascade_of_correlated_clicks():
+    env = make_env(Instance(RANKING, Replay.rows([[1, 1, 0], [0, 0, 1]])))
+    with pytest.raises(ValueError, match="draws a round's outcomes together"):
+        identify(env, {"uniform": agents.Uniform}, seeds=1, max_rounds=10)
+
+
+@pytest.mark.parametrize("correlation", [-0.9, [[1, -0.9], [-0.9, 1]]])
+@pytest.mark.parametrize("k", [1, 2])
+def test_a_stated_correlation_counts_as_the_variance_that_it_adds_to_a_difference(correlation, k):
+    def evidence(family):
+        rule = agents.StoppingRule(Problem(TopK(2, k), family=family))
+        return rule.standing([50, 50], [0, 50]).evidence
+
+    equivalent = Gaussian(math.sqrt(1.9) if k == 2 else 1)
+    assert evidence(Gaussian(1, correlation)) == pytest.approx(evidence(equivalent))
