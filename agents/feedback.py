@@ -78,7 +78,7 @@ class FeedbackBuffer(Part):
 
     def fill_by_label(self, outcomes: Mapping[Any, float | None]) -> None:
         """Check and list a round, where each unit is one arm."""
-        named, measured = self.problem.find_outcomes(outcomes, once=True)
+        named, measured = self.problem.find_outcomes(outcomes)
         arms = sorted(measured)
         values = np.array([measured[arm] for arm in arms], np.float64)
         self.list_round(np.array(named, np.int64), np.array(arms, np.int64), values)

@@ -75,7 +75,6 @@ def select_through_act(agent: Any, available: Any, exclude: Any, context: Any) -
 
 def update_through_observe(agent: Any, outcomes: Outcomes, played: Any, context: Any) -> None:
     problem, action, outcomes = agent.problem, None, _reported(agent.problem, outcomes)
-    problem.find_outcomes(outcomes, once=True)  # `observation` would keep only an arm's last
     if played is not None:
         action = problem.action(label_list("played", played, problem))
     if context is not None:

@@ -201,11 +201,11 @@ class Problem:
         return [_find("unit", label, self.unit_index.places)]
 
     def find_outcomes(
-        self, outcomes: Mapping[Any, float | None], once: bool = True
+        self, outcomes: Mapping[Any, float | None]
     ) -> tuple[list[int], dict[int, float]]:
         """The named arms, ascending; and by arm, the checked outcomes that are not None.
 
-        A Series can name an arm twice, as can both orders of an edge's ends. `once` refuses that.
+        A Series can name an arm twice, as can both orders of an edge's ends. That is refused.
         """
         if not hasattr(outcomes, "items") or getattr(outcomes, "ndim", 1) > 1:
             raise ValueError(f"outcomes is {outcomes!r:.60}. Give a dict from label to outcome.")
@@ -215,13 +215,13 @@ class Problem:
         named, measured = set(), {}
         for label, outcome in outcomes.items():
             arm = index[label] if label in index else _find("arm", label, index)
-            if once and arm in named:
+            if arm in named:
                 raise ValueError(
                     f"outcomes names {self.arm_labels[arm]!r} twice, but a round has one outcome "
                     "for an arm. Give the other in a call of its own."
                 )
             named.add(arm)
-            if outcome is None:
+            if outcome is None or (isinstance(outcome, float | np.floating) and np.isnan(outcome)):
                 continue
             if type(outcome) in _PLAIN_NUMBERS and low <= outcome <= high:
                 measured[arm] = float(outcome)
