@@ -50,7 +50,7 @@ def _larger_problem(old: Problem, labels: list[Hashable], sigma: Any, features: 
             f"Arms can be added to TopK with a linear reward and one arm to a unit, not to "
             f"{old!r}. Build a new agent, and replay the observations into it."
         )
-    if isinstance(family, Gaussian):
+    if isinstance(family, Gaussian) and family.is_stated:
         family = type(family)(_extended_sigma(family.sigma, len(labels), sigma))
     if old.features is not None:
         shape = len(labels), old.features.shape[1]
@@ -101,7 +101,7 @@ def _extend_options(options: dict[str, Any], old: Problem, n_new: int, sigma: An
         options["sigma"] = np.asarray(old.by_arm("sigma", options["sigma"]))
     if is_by_arm("sigma"):
         options["sigma"] = _extended_sigma(options["sigma"], n_new, sigma)
-    elif sigma is not None and not isinstance(old.family, Gaussian):
+    elif sigma is not None and not (isinstance(old.family, Gaussian) and old.family.is_stated):
         raise ValueError("The present arms have no sigma of their own. Leave `sigma` out.")
     for name in filter(is_by_arm, ("prior_mean", "prior_weight")):
         options[name] = dict(zip(old.arm_labels, np.asarray(options[name]).tolist(), strict=True))

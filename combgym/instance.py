@@ -1,8 +1,9 @@
 """A problem together with its truth."""
 
+import copy
 import functools
 import math
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -35,6 +36,9 @@ class Instance:
     def __init__(self, problem: Problem, means: Any) -> None:
         if not isinstance(problem, Problem):
             raise ValueError(f"problem is {problem!r:.60}. Give a combgym.Problem.")
+        if not problem.family.is_stated and _draws_from_family(means):
+            problem = copy.copy(problem)  # a simulation's σ is its truth, so agents may know it
+            problem.family = cast(Gaussian, problem.family).simulated()
         self.problem = problem
         #: What outcomes are drawn from.
         self.source: Any = problem.family
@@ -119,3 +123,10 @@ class Instance:
 
     def __repr__(self) -> str:
         return f"Instance({self.problem!r})"
+
+
+def _draws_from_family(means: Any) -> bool:
+    """Whether the noise is the family's, and not that of measurements or of a source's own."""
+    if not isinstance(means, Source):
+        return True
+    return getattr(means, "noisy", False) is True or type(means).draw is Source.draw

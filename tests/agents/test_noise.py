@@ -192,3 +192,22 @@ def test_totals_are_matched_by_label():
     assert agent.statistics.sums.tolist() == [1, 0, 7]
     with pytest.raises(ValueError, match="sums leaves out 101, which has 4"):
         rule.standing({103: 9, 101: 4}, {103: 7})
+
+
+def test_a_simulation_states_the_sigma_that_it_draws_with():
+    env = gymnasium.make("TopK-v0", means=[0, 1], k=1, family="gaussian")
+    assert agents.Uniform(env).problem.family.sigma.tolist() == [1, 1]
+    problem = unstated()
+    replayed = combgym.Instance(problem, combgym.outcomes.Replay([[400, 500], [450, 600]]))
+    assert combgym.Instance(problem, [0, 1]).problem.family.is_stated
+    assert not problem.family.is_stated
+    assert not replayed.problem.family.is_stated
+
+
+def test_a_new_arm_is_tried_on_the_scale_of_the_others(fitting):
+    world = {"A": 5e6, "B": 6e6, "C": 7e6}, dict.fromkeys("ABC", 5e5)
+    serve(fitting, 50, *world)
+    with pytest.raises(ValueError, match="Leave `sigma` out"):
+        fitting.add_arms(["C"], sigma=5e5, features=[[1, 1]])
+    fitting.add_arms(["C"], features=[[1, 1]])
+    assert serve(fitting, 200, *world)[-50:].count("C") > 35
