@@ -12,7 +12,7 @@ from combgym.checks import is_labelled, is_pandas, reals
 from combgym.compiled.cache import is_ours
 from combgym.families import Gaussian
 from combgym.io.labels import as_labels
-from combgym.labelled import by_label, labels_of
+from combgym.labelled import Labels, by_label, labels_of
 from combgym.problem import Problem
 from combgym.rewards import Linear
 from combgym.structures import TopK
@@ -27,8 +27,9 @@ def add_arms(agent: Any, labels: Any, sigma: Any, features: Any) -> None:
     if not labels:
         return
     # Columns of the table that the labels came from are in their order already.
+    known = Labels(labels, rows=rows)
     sigma, features = (
-        given if is_pandas(given) and given.index.equals(rows) else by_label(name, given, labels)
+        given if is_pandas(given) and given.index.equals(rows) else by_label(name, given, known)
         for name, given in (("sigma", sigma), ("features", features))
     )
     sigma = sigma.to_numpy() if is_pandas(sigma) else sigma
@@ -103,5 +104,8 @@ def _extend_options(options: dict[str, Any], old: Problem, n_new: int, sigma: An
         options["sigma"] = _extended_sigma(options["sigma"], n_new, sigma)
     elif sigma is not None and not (isinstance(old.family, Gaussian) and old.family.is_stated):
         raise ValueError("The present arms have no sigma of their own. Leave `sigma` out.")
-    for name in filter(is_by_arm, ("prior_mean", "prior_weight")):
-        options[name] = dict(zip(old.arm_labels, np.asarray(options[name]).tolist(), strict=True))
+    for name in ("prior_mean", "prior_weight"):
+        if is_pandas(options.get(name)) or is_by_arm(name):
+            values = np.asarray(old.by_arm(name, options[name], missing=None)).tolist()
+            pairs = zip(old.arm_labels, values, strict=True)
+            options[name] = {label: value for label, value in pairs if value is not None}

@@ -1,13 +1,15 @@
 """How an agent keeps away from the arms that `Failures` names.
 
-Any agent plays under a mask. One that identifies is also built again, to ask which of the other
-arms is best: it could never confirm an answer against an arm that it cannot measure.
+Any agent plays under a mask. One that identifies could never confirm an answer against an arm that
+has no outcome, so between that arm's later retries it is built again, to ask about the others. An
+arm that has outcomes, or whose results may be late, stays a rival: leaving it out would break δ.
 """
 
 from typing import Any
 
 import numpy as np
 
+from agents.failures import NEVER
 from agents.rebuilding import rebuild
 from agents.remaining import remaining
 from combgym.compiled.cache import is_ours
@@ -16,6 +18,7 @@ from combgym.oracles import MaskedOracle
 
 # These serve the user's problem, whatever the agent has been built to ask.
 _KEPT = ("problem", "answers", "_options", "selectable", "_failures", "_avoided")
+_WAIT_IF_LEFT_OUT = 32  # by then, five retries have failed
 
 
 class Avoided:
@@ -35,16 +38,20 @@ def can_avoid(agent: Any) -> bool:
 
 
 def follow(agent: Any) -> None:
-    """Call when the agent's `Failures` has changed."""
+    """Call when the `clock` of the agent's `Failures` has reached its `review_at`."""
     failures, avoided, problem = agent._failures, agent._avoided, agent.problem
-    failures.has_changed, barred, aside = False, failures.barred, failures.aside
+    barred, aside = failures.due > failures.clock, failures.waits > 0
+    failures.review_at = int(failures.due[barred].min(initial=NEVER))
     if hasattr(agent, "done"):
-        if (left_out := np.flatnonzero(aside).tolist()) != avoided.left_out:
+        has_nothing = (failures.successes == 0) & (failures.silent_since == NEVER)
+        out = barred & has_nothing & (failures.waits >= _WAIT_IF_LEFT_OUT)
+        if (left_out := np.flatnonzero(out).tolist()) != avoided.left_out:
             options = vars(agent)["_options"]
-            posed = (remaining(problem, options, aside) if left_out else None) or (problem, options)
-            rebuild(agent, posed[0], posed[1], ["verdicts"], _KEPT)  # CSAR decides anew
+            rest = remaining(problem, options, out.view(np.int8)) if left_out else None
+            posed, options = rest or (problem, options)
+            rebuild(agent, posed, options, ["verdicts"], _KEPT)  # CSAR decides anew
             avoided.left_out = left_out
-        barred, aside = barred & ~aside, np.zeros_like(aside)
+        barred, aside = barred & ~out, np.zeros_like(aside)
     avoided.units, avoided.unadvised = _holding(problem, barred), _holding(problem, aside)
 
 
@@ -58,7 +65,7 @@ def within(agent: Any, mask: np.ndarray, units: Indices) -> np.ndarray:
     """`mask` without these units, but for the fewest that an action needs."""
     structure, narrow = agent.masked_oracle.structure, mask.copy()
     narrow[units] = 0
-    misses = agent.problem.units.add_up(1.0 * agent._failures.misses, 1.0, np.zeros(len(mask)))
+    misses = agent.problem.units.add_up(1.0 * agent._failures.strikes, 1.0, np.zeros(len(mask)))
     costs = (1 - narrow) * (1 + misses / (1 + misses.sum()))  # so that those take turns
     needed = structure.solve(-np.where(mask, costs, 1 + 2.0 * len(mask)))
     narrow[needed] = mask[needed]
@@ -67,7 +74,10 @@ def within(agent: Any, mask: np.ndarray, units: Indices) -> np.ndarray:
 
 def last_resort(agent: Any, mask: np.ndarray) -> Indices | None:
     """An action within `mask`, if the agent's question has left it none."""
-    if not agent._avoided.left_out or mask[agent.masked_oracle.structure.solve(mask - 1.0)].all():
+    usable = mask.copy()
+    if np.any(getattr(agent, "retired", 0)):  # BayesChallenger's actions still hold those arms
+        usable[agent._avoided.left_out] = 0
+    if usable[agent.masked_oracle.structure.solve(usable - 1.0)].all():
         return None
     oracle = MaskedOracle(agent.problem.structure, agent.rng)
     with oracle.only(mask):

@@ -24,7 +24,7 @@ from combgym.compiled.part import Names
 from combgym.indices import Indices, mask_of, sort_small
 from combgym.oracles import MaskedOracle, Oracle
 from combgym.oracles.masked import as_mask
-from combgym.problem import Problem, problem_of
+from combgym.problem import PartialObservation, Problem, problem_of
 from combgym.streams import stream
 from combgym.structures.contract import ActionCheck, is_compiled_by_user
 
@@ -95,7 +95,8 @@ class Agent(Part):
         self._action, self._awaiting = np.zeros(structure.n, np.int8), False
         self._proposed, self._n_proposed = np.zeros(structure.n, np.int64), 0
         self.selectable = Stock(self.problem)
-        self._failures, self._avoided = Failures(self.problem), avoiding.Avoided()
+        self._failures = Failures(self.problem, identifies=hasattr(cls, "done"))
+        self._avoided = avoiding.Avoided()
         self._failures.is_on &= avoiding.can_avoid(self)
         self._oracles: tuple[MaskedOracle, ...] = ()
         self._is_checked = not is_ours(cls) or is_compiled_by_user(structure)
@@ -170,16 +171,21 @@ class Agent(Part):
         if obs is not None:
             available, context = _shown(obs, available, context, self.problem)
         with self._turn:
-            self.reserve(1)
-            if context is not None or self.needs_context:
-                self._see(context, "Call act(obs), or act(context=...).")
-            if available is not None:
-                return self.act_within(_mask(self.problem, available))
-            if self._avoided.units is not None:
-                return self.problem.action(live.select_within(self, None, None))
-            if not self._propose():
-                raise self._refusal(self._check, None)
-            return self._action.copy()
+            problem = self.problem
+            try:
+                self.reserve(1)
+                if context is not None or self.needs_context:
+                    self._see(context, "Call act(obs), or act(context=...).")
+                if available is not None:
+                    return self.act_within(_mask(self.problem, available))
+                if self._avoided.units is not None:
+                    return self.problem.action(live.select_within(self, None, None))
+                if not self._propose():
+                    raise self._refusal(self._check, None)
+                return self._action.copy()
+            except ValueError:
+                self.problem = problem  # a refused call's context names nothing
+                raise
 
     def act_within(self, available: Any) -> np.ndarray:
         """`act` under a mask."""
@@ -219,14 +225,20 @@ class Agent(Part):
         with self._turn:
             self.reserve(1)
             self._feedback.fill(observation)
+            problem, feedback = self.problem, self._feedback
+            if type(observation) is PartialObservation:
+                feedback.read_partial(observation)
             if self.needs_context or "played_context" in observation:
                 remedy = (
                     "Keep the observation's 'played_context', or give one to problem.observation."
                 )
                 self._see(observation.get("played_context"), remedy)
-            if not self._receive():
-                self._feedback.explain()
-            if self._failures.has_changed:
+            if type(observation) is PartialObservation:
+                self._learn_listed()
+            elif not self._receive():
+                self.problem = problem
+                feedback.explain()
+            if self._failures.clock >= self._failures.review_at:
                 avoiding.follow(self)
 
     def select(
@@ -240,14 +252,21 @@ class Agent(Part):
             context: the coming round's.
         """
         with self._turn:
-            if type(self).act is not Agent.act:
-                return live.select_through_act(self, available, exclude, context)
-            return live.select(self, available, exclude, context)
+            problem = self.problem
+            try:
+                if type(self).act is not Agent.act:
+                    return live.select_through_act(self, available, exclude, context)
+                return live.select(self, available, exclude, context)
+            except ValueError:
+                self.problem = problem
+                raise
 
     def update(
         self, outcomes: Mapping[Any, float | None], *, played: Any = None, context: Any = None
     ) -> None:
-        """`observe` by label: learn from `{arm label: outcome}`. None or NaN is a failure.
+        """`observe` by label: learn from `{arm label: outcome}`. None or NaN is no outcome.
+
+        That is a failure if the agent proposed the arm, or if `played` holds it.
 
         Args:
             played: the labels of the units played. By default, those that hold the named arms.
@@ -261,15 +280,18 @@ class Agent(Part):
 
     @property
     def set_aside(self) -> list[Hashable]:
-        """The labels of the arms that keep failing. They are not recommended, and seldom played."""
+        """The labels of the arms that keep failing. They are played only in retries."""
         with self._turn:
-            return [self.problem.arm_labels[arm] for arm in np.flatnonzero(self._failures.aside)]
+            return [self.problem.arm_labels[arm] for arm in np.flatnonzero(self._failures.waits)]
 
-    def bring_back(self, labels: Iterable[Hashable]) -> None:
-        """Forget these arms' run of failures, as an outcome of theirs would."""
+    def bring_back(self, labels: Any) -> None:
+        """Forget the run of failures of this arm, or of these, as an outcome would."""
         with self._turn:
-            named = dict.fromkeys([labels] if isinstance(labels, str | bytes) else labels)
-            self._failures.forget(np.array(self.problem.find_outcomes(named)[0], np.int64))
+            is_one = isinstance(labels, str | bytes) or not isinstance(labels, Iterable)
+            if is_one or (isinstance(labels, tuple) and labels in self.problem.arm_index.places):
+                labels = [labels]
+            for arm in self.problem.find_outcomes(dict.fromkeys(labels))[0]:
+                self._failures.succeed(arm, 0)
             avoiding.follow(self)
 
     def add_arms(
@@ -357,6 +379,7 @@ class Agent(Part):
         size = 0
         for unit in chosen:
             action[unit], proposed[size] = 1, unit
+            self._failures.expect(unit)
             size += 1
         sort_small(proposed[:size])
         self._n_proposed, self._awaiting = size, True
@@ -386,7 +409,7 @@ class Agent(Part):
         self.learn(units, feedback.arm_list[: feedback.n_observed], feedback.outcomes)
         if self._failures.is_on:
             self._failures.count(feedback)
-        return self._failures.has_changed
+        return self._failures.clock >= self._failures.review_at
 
 
 def _shown(obs: Any, available: Any, context: Any, problem: Problem) -> tuple[Any, Any]:
@@ -400,5 +423,5 @@ def _shown(obs: Any, available: Any, context: Any, problem: Problem) -> tuple[An
 
 def _mask(problem: Problem, available: Any) -> np.ndarray:
     if type(available) is not np.ndarray:
-        available = problem.by_unit("available", available)
+        available = problem.by_unit("available", available, missing=0)
     return as_mask(available, problem.n_units)

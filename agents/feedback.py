@@ -10,7 +10,7 @@ import numpy as np
 from combgym.checks import bits
 from combgym.compiled import Part, compiled, kernel
 from combgym.indices import Indices, ones_in
-from combgym.problem import Problem
+from combgym.problem import PartialObservation, Problem
 
 
 @compiled
@@ -22,6 +22,9 @@ class FeedbackBuffer(Part):
     outcomes: np.ndarray
     unit_list: np.ndarray
     arm_list: np.ndarray
+    failed_list: np.ndarray  # the arms that were named with no outcome
+    n_failed: int
+    is_played_stated: bool  # if not, the played units are those that hold a named arm
     n_played: int
     n_observed: int
     low: float
@@ -33,6 +36,7 @@ class FeedbackBuffer(Part):
         self.problem, self.low, self.high = problem, problem.family.low, problem.family.high
         self.outcomes, self.arm_list = np.zeros(problem.n_arms), np.zeros(problem.n_arms, np.int64)
         self.unit_list, self.changed = np.zeros((2, problem.n_units), np.int64)
+        self.failed_list = np.zeros(problem.n_arms, np.int64)
         self.changes = np.zeros(problem.n_units)
         self.played = np.zeros(problem.n_units, np.int8)
         self.observed = np.zeros(problem.n_arms, np.int8)
@@ -88,8 +92,13 @@ class FeedbackBuffer(Part):
         for slot in range(self.n_observed):
             self.outcomes[self.arm_list[slot]] = 0.0
         self.n_played, self.n_observed = len(units), len(arms)
+        self.n_failed, self.is_played_stated = 0, False
         for slot in range(len(units)):
             self.unit_list[slot] = units[slot]
+            seen = slot - self.n_failed  # both lists ascend
+            if seen == len(arms) or arms[seen] != units[slot]:
+                self.failed_list[self.n_failed] = units[slot]
+                self.n_failed += 1
         for slot in range(len(arms)):
             self.arm_list[slot], self.outcomes[arms[slot]] = arms[slot], values[slot]
 
@@ -98,11 +107,19 @@ class FeedbackBuffer(Part):
         """List the units and the arms. False if the observation is not valid."""
         self.n_played = ones_in(self.played, self.unit_list)
         self.n_observed = ones_in(self.observed, self.arm_list)
+        self.n_failed, self.is_played_stated = 0, True
         valid = self.n_played >= 0 and self.n_observed >= 0
         for slot in range(self.n_observed):
             outcome = self.outcomes[self.arm_list[slot]]
             valid &= self.low <= outcome <= self.high and math.isfinite(outcome)
         return valid
+
+    def read_partial(self, observation: PartialObservation) -> None:
+        """`read`, and why outcomes are missing. It raises if the observation is not valid."""
+        if not self.read():
+            self.explain()
+        self.n_failed, self.is_played_stated = len(observation.failed), observation.is_played_stated
+        self.failed_list[: self.n_failed] = observation.failed
 
     @kernel
     def compare(self, awaited: Indices) -> int:

@@ -3,17 +3,10 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-import numpy as np
-
 from agents.avoiding import follow
 from agents.stock import label_list
-from combgym.checks import is_labelled
-from combgym.labelled import labels_of
-from combgym.problem import Problem
 
 Outcomes = Mapping[Any, float | None]
-
-_FLOATS = (float, np.floating)
 
 
 def select(agent: Any, available: Any, exclude: Any, context: Any) -> list[Hashable]:
@@ -57,7 +50,7 @@ def update(agent: Any, outcomes: Outcomes, played: Any, context: Any) -> None:
         update_through_observe(agent, outcomes, played, context)
         return
     agent.reserve(1)
-    agent._feedback.fill_by_label(_reported(agent.problem, outcomes))
+    agent._feedback.fill_by_label(outcomes)
     if context is not None:
         agent._see(context, remedy)
     if agent._learn_listed():
@@ -74,26 +67,11 @@ def select_through_act(agent: Any, available: Any, exclude: Any, context: Any) -
 
 
 def update_through_observe(agent: Any, outcomes: Outcomes, played: Any, context: Any) -> None:
-    problem, action, outcomes = agent.problem, None, _reported(agent.problem, outcomes)
+    problem, action = agent.problem, None
     if played is not None:
         action = problem.action(label_list("played", played, problem))
-    if context is not None:
+    observation = problem.observation(outcomes, action, context)
+    if context is not None:  # an `observe` of the user's own is given an array
         agent._see(context, "")
-    agent.observe(agent.problem.observation(outcomes, action, context))
-
-
-def _reported(problem: Problem, outcomes: Any) -> Any:
-    """`outcomes` by label, with None for each that is missing."""
-    if isinstance(outcomes, Mapping):
-        return {label: None if _is_missing(value) else value for label, value in outcomes.items()}
-    if not is_labelled(outcomes):
-        return outcomes  # to be refused
-    if labels_of(outcomes) is None and len(outcomes) == problem.n_arms:
-        values = problem.by_arm("outcomes", outcomes)
-        return _reported(problem, dict(zip(problem.arm_labels, values, strict=True)))
-    return outcomes.astype(object).where(outcomes.notna(), None)
-
-
-def _is_missing(value: Any) -> bool:
-    """NaN, or the NA of pandas."""
-    return value != value if isinstance(value, _FLOATS) else type(value).__name__ == "NAType"
+        observation["played_context"] = agent.context.copy()
+    agent.observe(observation)

@@ -123,8 +123,9 @@ class Policy:
         """An entry of the observation, matched by its labels if it has any."""
         problem = self.problem
         if key in ("context", "played_context") and not isinstance(value, np.ndarray):
-            self.problem = problem_with_names(problem, problem.context_names_in(value))
-            return self.problem.check_context(value)
+            problem = problem_with_names(problem, problem.context_names_in(value))
+            context, self.problem = problem.check_context(value), problem
+            return context
         if key in ("played", "available"):
             return problem.by_unit(key, value)
         return problem.by_arm(key, value) if key in ("observed", "outcomes") else value

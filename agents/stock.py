@@ -97,7 +97,7 @@ def label_list(name: str, labels: Any, problem: Problem) -> list[Any]:
     if isinstance(labels, str | bytes):
         return [labels]
     n_units = problem.n_units
-    if is_labelled(labels) and _are_flags(labels, problem):
+    if is_labelled(labels) and _are_flags(name, labels, problem):
         return problem.names(np.asarray(problem.by_unit(name, labels, missing=0)))
     listed = labels.tolist() if hasattr(labels, "tolist") else labels
     if is_pandas(listed) or isinstance(listed, Mapping) or not isinstance(listed, Iterable):
@@ -112,16 +112,24 @@ def label_list(name: str, labels: Any, problem: Problem) -> list[Any]:
     return listed
 
 
-def _are_flags(labelled: Any, problem: Problem) -> bool:
+def _are_flags(name: str, labelled: Any, problem: Problem) -> bool:
     """Whether a dict or a Series says yes or no to its keys. Otherwise a Series lists labels."""
     values = [value for _, value in labelled.items()]
     if not all(isinstance(value, _NUMBERS) and value in (0, 1) for value in values):
         return False
     if isinstance(labelled, Mapping) or (values and _are_booleans(values)):
         return True
-    return bool(values) and (
-        _is_mask(values, problem.n_units) or not set(values) <= set(problem.unit_labels)
-    )
+    places, n_units = problem.unit_index.places, problem.n_units
+    if not values or _is_mask(values, n_units) or not all(value in places for value in values):
+        return bool(values)
+    if len(values) == n_units or all(key in places for key in labelled.index):
+        flagged = problem.names(np.asarray(problem.by_unit(name, labelled, missing=0)))
+        if set(flagged) != set(values):
+            raise ValueError(
+                f"{name} holds {values!r:.40}, which may be labels, or flags that stand for "
+                f"{flagged!r:.40}. Pass its .astype(bool) for flags, or its .tolist() for labels."
+            )
+    return False
 
 
 def _are_booleans(values: list[Any]) -> bool:

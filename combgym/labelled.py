@@ -67,7 +67,11 @@ def by_label(
         keys, items = list(values), list(values.values())
     else:
         index = _index(values, axis)
-        if not counts_from_zero(index) and _is_same_table(name, index, known):
+        # Numbered columns are a table's rows only in a square, such as a covariance.
+        may_be_rows = index.equals(values.index) or not counts_from_zero(index)
+        if may_be_rows and _is_same_table(name, index, known):
+            if not index.equals(known.rows):
+                values = values.take(index.get_indexer(known.rows), axis=axis % values.ndim)
             return without_labels(values, axis)
         if _is_default(name, index, known):
             return values
@@ -117,13 +121,16 @@ def keys_of(values: Any, axis: int = 0) -> Any:
     import pandas as pd
 
     index = _index(values, axis)
-    return pd.Series(range(len(index)), index.copy())
+    along = "columns" if axis and values.ndim == 2 else "rows"
+    return pd.Series(range(len(index)), index.copy(), name=along)
 
 
 def order_of(name: str, keys: Any, labels: Iterable[Hashable]) -> np.ndarray | None:
     """The positions that put values with these keys in the order of `labels`; None if they are."""
     if keys is None:
         return None
+    if is_pandas(keys) and keys.name == "columns" and labels_of(keys) is None:
+        labels = list(labels)  # numbered columns are not the rows of the labels' table
     order = np.array(by_label(name, keys, labels), np.int64)
     return None if np.array_equal(order, np.arange(len(order))) else order
 
@@ -155,11 +162,14 @@ def _index(values: Any, axis: int) -> Any:
 
 
 def _is_same_table(name: str, index: Any, labels: Labels) -> bool:
-    """Whether this is the index of the table that the labels came from, say a sorted one."""
-    if labels.rows is None or index.names != labels.rows.names or not index.equals(labels.rows):
+    """Whether this is the index of the table that the labels came from, in any order."""
+    rows = labels.rows
+    if rows is None or index.names != rows.names or len(index) != len(rows):
+        return False
+    if not (index.equals(rows) or (rows.is_unique and rows.isin(index).all())):
         return False
     keys = index.tolist()
-    if keys != labels and all(key in labels.places for key in keys):
+    if rows.tolist() != labels and all(key in labels.places for key in keys):
         raise _ambiguous(name, keys, labels)
     return True
 

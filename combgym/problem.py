@@ -23,6 +23,16 @@ from combgym.units import Units
 _PLAIN_NUMBERS = frozenset({float, int, bool, np.float64, np.int64})
 
 
+class PartialObservation(dict):
+    """An observation, with what its arrays cannot tell: why some outcomes are missing.
+
+    They may have failed, be late, or not have been played. The keys stay those of an environment.
+    """
+
+    failed: Indices  # the arms that were named with no outcome
+    is_played_stated: bool  # if not, the played units are those that hold a named arm
+
+
 class Problem:
     """A structure, a reward and a family of outcomes, without the true means.
 
@@ -167,17 +177,24 @@ class Problem:
     ) -> dict[str, np.ndarray]:
         """What an agent's `observe` takes, from outcomes by arm label.
 
-        None stands for a failed measurement. `played` is a 0/1 action; by default, the units
+        None, NaN or NA stands for no outcome. `played` is a 0/1 action; by default, the units
         that hold the named arms. `context` is that of the round in which they were played.
         """
         named, measured = self.find_outcomes(outcomes)
         observed, values = np.zeros(self.n_arms, np.int8), np.zeros(self.n_arms)
         observed[list(measured)], values[list(measured)] = 1, list(measured.values())
+        is_named, is_stated = mask_of(np.array(named, np.int64), self.n_arms), played is not None
         if played is None:
-            is_named = mask_of(np.array(named, np.int64), self.n_arms).view(bool)
-            played = mask_of(self.units.owners[is_named[self.units.arms]], self.n_units)
+            played = mask_of(self.units.owners[is_named[self.units.arms] == 1], self.n_units)
         played = self.check_action(played, "played")
         observation = {"played": played, "observed": observed, "outcomes": values}
+        is_whole = is_stated or observed[self.units.arms_in(played)].all()
+        if len(measured) < len(named) or not is_whole:
+            observation = partial = PartialObservation(observation)
+            partial.failed, partial.is_played_stated = (
+                np.flatnonzero(is_named > observed),
+                is_stated,
+            )
         if context is not None:
             checked = self.check_context(context)
             # Names that the problem does not know are left on, for the agent to match.
@@ -200,16 +217,14 @@ class Problem:
             return range(item, self.n_units, len(slates.items))
         return [_find("unit", label, self.unit_index.places)]
 
-    def find_outcomes(
-        self, outcomes: Mapping[Any, float | None]
-    ) -> tuple[list[int], dict[int, float]]:
-        """The named arms, ascending; and by arm, the checked outcomes that are not None.
+    def find_outcomes(self, outcomes: Mapping[Any, Any]) -> tuple[list[int], dict[int, float]]:
+        """The named arms, ascending; and by arm, the checked outcomes that are not missing.
 
         A Series can name an arm twice, as can both orders of an edge's ends. That is refused.
         """
         if not hasattr(outcomes, "items") or getattr(outcomes, "ndim", 1) > 1:
             raise ValueError(f"outcomes is {outcomes!r:.60}. Give a dict from label to outcome.")
-        if is_pandas(outcomes) and len(outcomes) == self.n_arms and labels_of(outcomes) is None:
+        if is_pandas(outcomes) and len(outcomes) == self.n_arms:
             outcomes = dict(zip(self.arm_labels, self.by_arm("outcomes", outcomes), strict=True))
         index, (low, high) = self.arm_index.places, self._finite_range
         named, measured = set(), {}
@@ -221,11 +236,9 @@ class Problem:
                     "for an arm. Give the other in a call of its own."
                 )
             named.add(arm)
-            if outcome is None or (isinstance(outcome, float | np.floating) and np.isnan(outcome)):
-                continue
             if type(outcome) in _PLAIN_NUMBERS and low <= outcome <= high:
                 measured[arm] = float(outcome)
-            else:
+            elif not _is_missing(outcome):
                 number = int(outcome) if isinstance(outcome, bool | np.bool_) else outcome
                 measured[arm] = self.check_outcome(arm, number)
         return sorted(named), measured
@@ -354,6 +367,13 @@ def _context_shape(shape: Any, n_arms: int) -> tuple[int, ...] | None:
             f"({n_arms}, d) for a row for each arm."
         )
     return sizes
+
+
+def _is_missing(value: Any) -> bool:
+    """None, NaN, or the NA of pandas."""
+    if isinstance(value, float | np.floating):
+        return bool(np.isnan(value))
+    return value is None or type(value).__name__ == "NAType"
 
 
 def _is_in(label: Any, index: dict[Hashable, int]) -> bool:

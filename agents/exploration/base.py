@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from agents.avoiding import follow
 from agents.base import Agent
 from agents.estimates import chernoff_frame
 from agents.exploration.error_budget import present_share, spend_share
@@ -80,6 +81,8 @@ class IdentificationAgent(Agent):
         spreads = {"squares": squares, "variances": variances}
         new = Samples.from_labelled(self.problem, counts, sums, **spreads)
         with self._turn:
+            self._failures.credit(new.counts)
+            follow(self)  # first, since it may build the rule anew
             old, both = self.rule.samples, self.rule.samples.counts * new.counts
             apart = (new.sums * old.counts - old.sums * new.counts) / np.where(both > 0, both, 1)
             total = np.where(both > 0, old.counts + new.counts, 1)
@@ -133,7 +136,9 @@ class IdentificationAgent(Agent):
     def act_within(self, available: Any) -> np.ndarray:
         """Among cycles it explores only some routes. If all those are closed, it takes any."""
         structure, explored = self.problem.structure, self.masked_oracle.structure
-        mask = bits("available", self.problem.by_unit("available", available), structure.n)
+        mask = bits(
+            "available", self.problem.by_unit("available", available, missing=0), structure.n
+        )
         if structure.any_sign or mask[explored.solve(mask - 1.0)].all():
             return super().act_within(mask)
         network = MaskedOracle(structure, self.rng)

@@ -54,6 +54,8 @@ def load(path: str | os.PathLike[str], *, kind: Any = None, **own: Any) -> Any:
         if failures is not None:  # first, since they decide which question the state is about
             agent._restore_failures(failures)
         restore(agent, state)
+        if failures is None and hasattr(agent, "rule"):  # an arm with outcomes must stay a rival
+            agent._failures.credit(agent.statistics.counts)
     except _MALFORMED + _EXCESSIVE as error:
         if given := [*own, *([] if is_built_in else ["kind"])]:
             raise ValueError(

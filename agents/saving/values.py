@@ -1,5 +1,6 @@
 """Labels, options and problems as JSON, with their types kept and nothing left to evaluate."""
 
+import contextlib
 import math
 from typing import Any
 
@@ -37,7 +38,7 @@ def encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if isinstance(value, frozenset):
         return {"frozenset": encode(list(value), arrays)}
     if is_pandas(value):  # a dict would lose which axis is which, and whether it names anything
-        axes = [None if counts_from_zero(axis) else axis.tolist() for axis in value.axes]
+        axes = [None if counts_from_zero(axis) else _axis(axis) for axis in value.axes]
         return {"pandas": encode([value.to_numpy(), *axes], arrays)}
     if is_labelled(value):
         return {"dict": encode([list(pair) for pair in value.items()], arrays)}
@@ -67,19 +68,49 @@ def decode(value: Any, arrays: list[np.ndarray]) -> Any:
         import pandas as pd  # slow to import, and seldom needed
 
         values, *axes = content
-        axes = [axis and pd.Index(axis, name="label", tupleize_cols=False) for axis in axes]
+        axes = [axis and _index(**axis) for axis in axes]
         return (pd.Series if len(axes) == 1 else pd.DataFrame)(values, *axes)
     if kind == "Problem":
         if content["structure"].n != len(content["unit_labels"]):
             raise ValueError("the labels do not fit the structure")
+        for name, rows in content.pop("rows", {}).items():
+            import pandas as pd
+
+            content[name] = pd.Series(content[name], _index(**rows), object)
         return Problem(**content)
     if kind in _CLASSES:
         return _CLASSES[kind](**content)
     return {"float": float, "tuple": tuple, "frozenset": frozenset, "dict": dict}[kind](content)
 
 
+def _axis(index: Any) -> dict[str, Any]:
+    return {"keys": index.tolist(), "names": list(index.names)}
+
+
+def _index(keys: list[Any], names: list[Any]) -> Any:
+    import pandas as pd
+
+    if len(names) > 1:
+        return pd.MultiIndex.from_tuples(keys, names=names)
+    return pd.Index(keys, name=names[0], tupleize_cols=False)
+
+
+def _rows(problem: Problem) -> dict[str, Any] | None:
+    """The index of the table that the labels came from, by which its other columns line up."""
+    indexes, rows = {"unit_labels": problem.unit_index, "arm_labels": problem.arm_index}, {}
+    if problem.arm_labels is problem.unit_labels:
+        del indexes["arm_labels"]
+    for name, labels in indexes.items():
+        if labels.rows is not None:
+            with contextlib.suppress(NotData):  # an index of dates must not prevent saving
+                encode(axis := _axis(labels.rows), [])
+                rows[name] = axis
+    return rows or None
+
+
 def _definition(problem: Problem) -> dict[str, Any]:
-    optional = ("context_shape", "feature_names", "context_names")
+    names = ("context_shape", "feature_names", "context_names")
+    optional = {name: getattr(problem, name) for name in names} | {"rows": _rows(problem)}
     units = problem.units
     lists = None if units.single else np.split(units.arms, units.starts[1:-1])
     return {
@@ -92,4 +123,4 @@ def _definition(problem: Problem) -> dict[str, Any]:
         "arm_labels": None if problem.arm_labels is problem.unit_labels else problem.arm_labels,
         "features": problem.features,
         "positions": problem.positions,
-    } | {name: value for name in optional if (value := getattr(problem, name)) is not None}
+    } | {name: value for name, value in optional.items() if value is not None}

@@ -4,6 +4,7 @@ import collections
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import agents
@@ -46,7 +47,7 @@ def advice(agent):
 def test_every_agent_sets_aside_an_arm_that_always_fails(bandit, k, tmp_path):
     agent = bandit(trees(k), seed=0)
     asked = play(agent, TREES, 420)  # CSAR's budget is 400 outcomes
-    assert asked["ash"] <= 6
+    assert asked["ash"] <= (15 if hasattr(agent, "done") else 6)  # 9 retries fit in 511 rounds
     assert agent.set_aside == ["ash"] or asked["ash"] < 6  # some lose interest sooner
     assert "oak" in advice(agent)
     assert "ash" not in advice(agent)
@@ -63,8 +64,8 @@ def test_arrays_nan_and_none_count_alike(kind):
     by_none, by_nan, by_array = (kind(trees(2), seed=0) for _ in range(3))
     for round_ in range(1, 6):
         assert by_none.set_aside == by_nan.set_aside == by_array.set_aside == []
-        by_none.update({"ash": None, "elm": round_})
-        by_nan.update({"ash": np.nan, "elm": round_})
+        by_none.update({"ash": None, "elm": round_}, played=["ash", "elm"])
+        by_nan.update({"ash": np.nan, "elm": round_}, played=["ash", "elm"])
         by_array.observe(trees().observation({"elm": round_}, [1, 1, 0, 0]))
     assert by_none.set_aside == by_nan.set_aside == by_array.set_aside == ["ash"]
     assert not any(by_array.act()[0] for _ in range(10))
@@ -130,6 +131,79 @@ def test_late_outcomes_are_no_failures():
         assert agent.set_aside == []
 
 
+@pytest.mark.parametrize("kind", [agents.CTS, agents.SoftChallenger])
+@pytest.mark.parametrize("through_observe", [False, True])
+def test_the_empty_cells_of_a_wide_log_are_no_failures(kind, through_observe):
+    rng, means = np.random.default_rng(0), {"a": 0.9, "b": 0.5, "c": 0.1}
+    log = pd.DataFrame([{arm: float(rng.random() < means[arm])} for arm in "a" * 50 + "bc" * 50])
+    agent = kind(problem := Problem.from_labels(means), seed=0)
+    agent.select()  # a proposal that is still open makes only one of them a failure
+    for _, row in log.iterrows():
+        agent.observe(problem.observation(row)) if through_observe else agent.update(row)
+        assert agent.set_aside == []
+    assert advice(agent) == ["a"]
+
+
+def test_an_arm_with_outcomes_stays_a_rival():
+    agent = agents.SoftChallenger(trees(), seed=0)
+    agent.update({"ash": 1.0})
+    asked = play(agent, TREES, 300)
+    assert (agent.set_aside, agent.done, advice(agent)) == (["ash"], False, ["ash"])
+    assert asked["ash"] < 20
+
+
+def test_a_unit_may_be_reported_in_parts():
+    agent = agents.CTS(Problem(TopK(3, 1), units=[[0, 1], [2, 3], [4, 5]]), seed=0)
+    queue = collections.deque([{}] * 100)
+    for _ in range(150):
+        [unit] = agent.select()
+        agent.update({2 * unit: unit == 0})
+        queue.append({2 * unit + 1: unit == 0})
+        agent.update(queue.popleft())
+        assert agent.set_aside == []
+
+
+def test_a_slow_arm_that_is_reported_as_played_stays_a_rival():
+    agent, arrivals = agents.SoftChallenger(trees(2), seed=0), collections.Counter()
+    for round_ in range(400):
+        names = agent.select()
+        agent.update({name: TREES[name] for name in names if name != "ash"}, played=names)
+        arrivals[round_ + 200] += "ash" in names
+        if arrivals[round_]:
+            agent.update({"ash": 2.0})
+        if agent.done:
+            break
+    assert (agent.done, advice(agent)) == (True, ["ash"])
+
+
+@pytest.mark.parametrize("kind", [agents.SoftChallenger, agents.CombGame, agents.CLUCB])
+@pytest.mark.parametrize("lost", [5, 9])
+def test_the_best_arm_is_retried_before_done(kind, lost):
+    agent, asked = kind(trees(2), seed=0), 0
+    while asked < lost:
+        assert not agent.done
+        asked += play(agent, TREES, 1)["ash"]
+    assert agent.set_aside == ["ash"]
+    play(agent, TREES | {"ash": 2.0}, 200)
+    assert (agent.set_aside, agent.done, advice(agent)) == ([], True, ["ash"])
+
+
+def test_totals_bring_an_arm_back():
+    agent = agents.SoftChallenger(trees(), seed=0)
+    play(agent, TREES, 200)
+    agent.observe_totals({"ash": 100}, {"ash": 200})
+    assert (agent.set_aside, advice(agent)) == ([], ["ash"])
+
+
+def test_an_arm_that_is_left_out_is_played_if_nothing_else_is_available():
+    agent = agents.BayesChallenger(Problem(TopK(3, 1), family=Gaussian(0.2)), seed=0)
+    while not agent.retired.any():
+        agent.update({0: None, 1: 0.5}, played=[0, 1])
+    assert agent.select(available=[0]) == [0]
+    agent.bring_back(0)
+    assert agent.set_aside == []
+
+
 def test_a_click_hides_the_items_below_but_not_those_above():
     agent = agents.CUCB(Cascade.problem("abcd", 3), seed=0)
     for _ in range(20):
@@ -189,7 +263,7 @@ def test_added_arms_leave_it_aside():
     agent = agents.SoftChallenger(problem, seed=0, additions=1)
     play(agent, TREES, 200)
     agent.add_arms(["yew"])
-    assert play(agent, TREES | {"yew": 1.5}, 200)["ash"] == 0
+    assert play(agent, TREES | {"yew": 1.5}, 200)["ash"] <= 2  # its retries go on
     assert (agent.set_aside, agent.done, advice(agent)) == (["ash"], True, ["yew"])
 
 

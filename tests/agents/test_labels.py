@@ -6,7 +6,9 @@ import pytest
 
 import agents
 from agents.saving.state import state_of
-from combgym import Problem
+from combgym import Instance, Problem
+from combgym.identification import GaussianMixture
+from combgym.labelled import keys_of, order_of
 from combgym.structures import TopK
 
 ITEMS = ["hat", "bag", "cup"]
@@ -115,3 +117,83 @@ def test_a_table_among_the_options_is_saved_as_a_table(tmp_path):
     twin = agents.load(tmp_path / "agent")
     np.testing.assert_equal(state_of(twin), state_of(agent))
     pd.testing.assert_frame_equal(twin.estimates(), agent.estimates())
+
+
+TABLE = pd.DataFrame({"name": list("abc"), "m": [0.1, 0.9, 0.5], "x": [1, 2, 3], "id": [2, 0, 1]})
+SORTED = TABLE.sort_values("m")
+
+
+@pytest.mark.parametrize("first", [TABLE, SORTED, SORTED[::-1]])
+@pytest.mark.parametrize("second", [TABLE, SORTED, SORTED[::-1]])
+def test_columns_line_up_with_the_labels_however_either_is_sorted(first, second):
+    problem = Problem.from_labels(first.name, features=second[["x"]])
+    assert Instance(problem, second.m).means.tolist() == first.m.tolist()
+    assert problem.features.ravel().tolist() == first.x.tolist()
+    agent = agents.CUCB(problem, seed=0)
+    agent.update(second.m)
+    assert agent.statistics.sums.tolist() == first.m.tolist()
+
+
+def test_numbered_columns_are_not_the_rows_of_the_table():
+    problem, wide = Problem.from_labels(SORTED.name), pd.DataFrame([[1, 2, 3]])
+    assert problem.by_arm("wide", wide, axis=1).to_numpy().tolist() == [[1, 2, 3]]
+    assert order_of("wide", keys_of(wide, axis=1), problem.arm_index) is None
+
+
+def test_outcomes_are_not_credited_by_row_number():
+    with pytest.raises(ValueError, match="row numbers or the labels"):
+        agents.CUCB(Problem.from_labels(SORTED.id)).update(SORTED.m)
+
+
+def test_na_is_no_outcome():
+    outcomes = pd.Series({"hat": 1, "bag": None}, dtype="Int64")
+    assert Problem.from_labels(ITEMS).observation(outcomes)["observed"].tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize("table", [SORTED, SORTED.set_index(["id", "x"], drop=False)])
+def test_columns_still_line_up_after_loading(table, tmp_path):
+    problem = Problem.from_labels(table.name, family="gaussian", sigma=1)
+    for agent in (
+        agents.CTS(problem, prior_mean=table.m, prior_weight=5),
+        agents.CUCB(problem, sigma=table.x),
+        agents.BayesChallenger(problem, factors=table[["name"]]),
+        agents.SoftChallenger(problem, threshold=GaussianMixture(table.x)),
+        agents.LinUCB(Problem.from_labels(table.name, context_shape=(3, 2))),
+    ):
+        given = {"context": table[["m", "x"]][::-1]} if agent.needs_context else {}
+        agent.save(tmp_path / "agent")
+        assert agents.load(tmp_path / "agent").select(**given) == agent.select(**given)
+
+
+@pytest.mark.parametrize("table", [TABLE, SORTED])
+def test_a_prior_from_the_table_survives_new_arms(table):
+    agent = agents.CTS(Problem.from_labels(SORTED.name), prior_mean=table.m, prior_weight=10)
+    agent.add_arms(["z"])
+    assert vars(agent)["_options"]["prior_mean"] == {"a": 0.1, "b": 0.9, "c": 0.5}
+
+
+def test_flags_that_may_be_labels_are_refused():
+    agent, flags = agents.CTS(Problem.from_labels([1, 2, 3, 4]), seed=0), pd.Series({3: 1, 4: 1})
+    with pytest.raises(ValueError, match=r"astype\(bool\).*tolist\(\)"):
+        agent.select(available=flags)
+    assert agent.select(available=flags.astype(bool)) in ([3], [4])
+    assert agent.select(available=pd.Series([1])) == [1]  # no arm is named 0
+    assert agent.act(available={2: 1}).tolist() == [0, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda agent, context: agent.select(["nothing"], context=context),
+        lambda agent, context: agent.act(available=[0, 0, 0], context=context),
+        lambda agent, context: agent.update({"hat": 7}, played=["hat"], context=context),
+        lambda agent, context: agent.observe(
+            agent.problem.observation({"hat": 1}, context=context) | {"outcomes": [7, 0, 0]}
+        ),
+    ],
+)
+def test_a_refused_call_names_no_features(call):
+    agent = agents.LinUCB(Problem.from_labels(ITEMS, context_shape=2), seed=0)
+    with pytest.raises(ValueError, match=r"nothing|available|outcome"):
+        call(agent, {"typo": 1, "sun": 0})
+    assert agent.problem.context_names is None
