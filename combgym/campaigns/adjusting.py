@@ -16,7 +16,9 @@ from combgym.campaigns.sample import Sample
 
 _FALSE_ALARM = 0.005  # the chance, at one look, of finding an effect in a column that has none
 _LARGE = 10  # the trials of an average block, from which its effect is known well enough to remove
-_BLOCK_WORDS = re.compile(r"(?<![a-z])(plate|day|date|batch|block|run)(?![a-z])", re.IGNORECASE)
+_BLOCK_HEADING = re.compile(
+    r"(.* )?(plate|tray|day|week|date|batch|block|run)s? ?(id|no|nr|number|name|code|barcode)? ?"
+)
 
 
 @dataclass(frozen=True)
@@ -49,28 +51,34 @@ class Adjustment:
 def suspects(plan: Plan, results: Results) -> Iterator[tuple[str, Adjustment, bool]]:
     """Each undeclared column that may be a block, and whether the data show it to have an effect.
 
-    Without that evidence, only a column of large blocks is given, as these are cheap to adjust for.
+    Without that evidence, it must be headed as a block, or have large ones that span candidates.
     """
     wells = _wells(results)
     for heading in [*(h for h in results.columns if h != SHEET), SHEET]:
-        groups = results.groups(heading)
+        groups, is_named = results.groups(heading), names_a_block(heading)
         if heading in plan.blocks + plan.notes or not groups.any():
             continue
-        cells = len(np.unique(wells * len(groups) + groups))
-        if cells == wells.max() + 1:  # a property of the candidate, unless its heading says not
-            if _BLOCK_WORDS.search(heading) and not plan.screen:
-                yield heading, Adjustment(results, groups, math.nan), False
-        elif cells > groups.max() + 1 and not _is_signal(heading, results, wells, groups):
-            adjustment = Adjustment.of(plan, results, heading)
-            is_shown = adjustment.p_value < _FALSE_ALARM
-            if is_shown or (heading != SHEET and len(groups) >= _LARGE * (groups.max() + 1)):
-                yield heading, adjustment, is_shown
+        cells, n_groups = len(np.unique(wells * len(groups) + groups)), groups.max() + 1
+        is_property = cells == wells.max() + 1
+        is_signal = heading != SHEET and _is_signal(heading, results, wells, groups)
+        if n_groups == len(groups) or (not is_named and (is_property or is_signal)):
+            continue
+        adjustment = Adjustment.of(plan, results, heading)
+        is_shown = adjustment.p_value < _FALSE_ALARM
+        is_large = len(groups) >= _LARGE * n_groups and heading != SHEET
+        if is_shown or (is_large and (is_named or cells > n_groups)):
+            yield heading, adjustment, is_shown
 
 
-def compares(adjustment: Adjustment, arms: np.ndarray) -> bool:
-    """Whether these arms are linked by blocks that they share, directly or through others."""
-    found = adjustment.results.arms
-    return len(set(_components(found, adjustment.groups)[arms[np.isin(arms, found)]])) <= 1
+def names_a_block(heading: str) -> bool:
+    """As "plate", "PlateID" and "run date" do, and "run time" does not."""
+    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", heading).casefold()
+    return bool(_BLOCK_HEADING.fullmatch(words))
+
+
+def links_all(adjustment: Adjustment) -> bool:
+    """Whether all arms can be compared through blocks that they share, directly or by others."""
+    return not _components(_numbered(adjustment.results.arms), adjustment.groups).any()
 
 
 def _wells(results: Results) -> np.ndarray:
@@ -122,11 +130,9 @@ def _fit(wells: np.ndarray, groups: np.ndarray, values: np.ndarray) -> tuple[np.
 def _is_signal(heading: str, results: Results, wells: np.ndarray, groups: np.ndarray) -> bool:
     """Whether a column is a result itself: the value in other terms, a verdict on it, or a reading.
 
-    This is a heuristic. A heading that names a block is taken at its word.
+    This is a heuristic.
     """
     values, n_groups = results.values, groups.max() + 1
-    if heading == SHEET or _BLOCK_WORDS.search(heading):
-        return False
     if np.std(_residuals(groups, values)) <= 1e-9 * np.std(values):
         return True
     order = np.argsort(values, kind="stable")
@@ -142,7 +148,8 @@ def _is_signal(heading: str, results: Results, wells: np.ndarray, groups: np.nda
         )
     except ValueError:
         return False
-    # Blocks come in runs of rows, and a reading changes from row to row, along with the value.
-    is_scattered = n_groups > 5 and np.count_nonzero(np.diff(groups)) > len(groups) / 2
+    # Blocks are few, or come in runs of rows. A reading changes from row to row, with the value.
+    changes = np.count_nonzero(np.diff(groups))
+    is_scattered = n_groups**2 > max(len(groups), 25) and changes > len(groups) / 2
     ranks = _numbered(numbers)
     return bool(is_scattered and np.ptp(ranks) and abs(np.corrcoef(ranks, values)[0, 1]) > 0.5)

@@ -241,6 +241,7 @@ class Campaign:
         Args:
             results: a filled sheet, as a path or a DataFrame; or a dict of values by name.
             correct: let the sheet's values, and its empty cells, replace those recorded earlier.
+                Without trial ids, the table must be a copy of an earlier one but for some values.
             again: every row without a trial id is a new measurement, even if it looks like a copy.
             only_new: such rows are copies if they look like it, so that only the others are added.
             label, value: the columns of the names and the values, if headed otherwise. Several
@@ -389,7 +390,7 @@ class Campaign:
         with self._log(old := self._plan, write=True) as log:
             new = dataclasses.replace(change(old, log), revision=old.revision + 1)
             if log.last("entries") and (new.names, new.retired) != (old.names, old.retired):
-                founders = old.founders or len(old.names)
+                founders = old.founders if old.late_changes else len(old.names)
                 new = dataclasses.replace(new, late_changes=old.late_changes + 1, founders=founders)
             log.add_plan(new)
 

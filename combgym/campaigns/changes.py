@@ -123,7 +123,10 @@ def _sorted_out(
 
 def _names(given: Any) -> list[str]:
     """One name, or a list or table of them as `new` reads it."""
-    is_one = isinstance(given, str) or not (is_table(given) or hasattr(given, "__iter__"))
+    if isinstance(given, str):
+        is_one = not given.lower().endswith((".csv", ".tsv", ".xlsx"))
+    else:
+        is_one = not (is_table(given) or hasattr(given, "__iter__"))
     return read_candidates([given] if is_one else given)
 
 

@@ -30,16 +30,16 @@ def set_aside(plan: Plan, results: Results) -> list[int]:
 
     occasions = np.bincount(np.unique([arms[in_run], records[in_run]], axis=1)[0], minlength=n)
     others_worked = np.bincount(arms, in_run & np.isin(records, records[~failed]), n) > 0
-    is_lasting = (occasions >= _OCCASIONS) | (~works & others_worked)
+    is_lasting = (occasions >= _OCCASIONS) | (~works & others_worked & (occasions > 1))
     found = np.flatnonzero((chance <= _BAD_LUCK) & is_lasting & works.any())
     return _leaving_a_choice(plan, np.intersect1d(found, plan.active), runs)
 
 
 def _leaving_a_choice(plan: Plan, arms: np.ndarray, runs: np.ndarray) -> list[int]:
-    """As many of these, the worst first, as leave enough leaders or a route."""
+    """As many of these, the worst first, as leave a candidate or a route."""
     arms = arms[np.argsort(-runs[arms], kind="stable")]
     if plan.route is None:
-        return sorted(arms[: len(plan.active) - plan.best].tolist())
+        return sorted(arms[: len(plan.active) - 1].tolist())
     scores = np.zeros(len(plan.names))
     for arm in arms:
         scores[arm] = -1

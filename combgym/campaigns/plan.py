@@ -155,7 +155,8 @@ class Plan:
         if not arms:
             return self
         retired, changes = sorted({*self.retired, *arms}), max(self.late_changes, 1)
-        plan = dataclasses.replace(self, retired=retired, late_changes=changes)
+        founders = self.founders if self.late_changes else len(self.names)
+        plan = dataclasses.replace(self, retired=retired, late_changes=changes, founders=founders)
         if self.find == "worst-link" and len(plan.active) > 1:  # others may be cut off with them
             crossed = plan.active[np.concatenate(plan.in_contention().structure.cover())]
             retired = np.setdiff1d(np.arange(len(self.names)), crossed).tolist()
@@ -182,9 +183,9 @@ class Plan:
         n, out = len(self.names), len(self.retired)
         if self.route is not None:  # among all sets of links that could have been left out
             return (self.reserve or 1) * (1 / (out * (out + 1) * math.comb(n, out)))
-        if not self.reserve:
+        if not self.founders:  # a file of version 2 began to spend in this way
             return 1 / (changes * (changes + 1) * math.comb(n, 2))
-        return self.reserve * (self.founders or n) / (1.5 * n**3)  # among all pairs, present or not
+        return (self.reserve or 1) * self.founders / (1.5 * n**3)  # among all pairs, present or not
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -4,8 +4,9 @@ import collections
 import math
 from dataclasses import dataclass
 
-from combgym.campaigns.copies import DIGITS, known_rows
+from combgym.campaigns.copies import Copies
 from combgym.campaigns.log import Entry, Log, Notes
+from combgym.campaigns.matching import DIGITS
 from combgym.campaigns.names import block_key, loose
 from combgym.campaigns.plan import Plan
 from combgym.campaigns.rows import Row
@@ -34,13 +35,15 @@ class Recording:
         self.log, self.plan, self.source = log, plan, source
         self.entries: list[Entry] = []
         self.notes: dict[int, Notes] = {}  # for trials whose value stays as it is
-        self._is_table = False
+        self._is_table, self._void = False, set[int]()
         self._headings = {key(heading): heading for heading in log.headings}
         self._counts: collections.Counter[str] = collections.Counter()
 
     def commit(self) -> Receipt:
         if self.entries:
             self.log.add_record(self.source, self.entries, self._is_table)
+        if void := self._void - self.log.cancelled:
+            self.log.cancel(sorted(void))
         for trial, notes in self.notes.items():
             self.log.add_notes(trial, notes)
         return Receipt(**self._counts)
@@ -57,20 +60,49 @@ class Recording:
                     f"{row.where} repeats the trial of {first.where}. Delete one of the two, or "
                     "clear the trial of one that is an extra measurement."
                 )
-            if not row.was_run:
+            if not row.was_run or (row.value is None and row.trial in self.log.cancelled):
                 self._counts["unrun"] += 1
             elif row.trial is not None:
                 self._take_trial(row.trial, row, correct)
             else:
                 arm = self.plan.directory.find(row.label, row.where)
                 extra.append(Entry(None, arm, row.value, self._level(row), self._notes(row, {})))
-        known = {} if again or not extra else known_rows(extra, self.log, only_new)
+        if not again:
+            self._skip_what_came_without_ids(only_new)
+        known, edited = ({}, {}) if again or not extra else self._copies(extra, correct, only_new)
         for place, entry in enumerate(extra):
             if place in known:
                 self._repeat(known[place], entry.notes, correct)
+            elif correct and place in edited:
+                self.entries.append(entry._replace(trial=edited[place]))
+                self._counts["corrected"] += 1
             else:
                 self._is_table = True
                 self._add(entry)
+
+    def _copies(
+        self, entries: list[Entry], correct: bool, only_new: bool
+    ) -> tuple[dict[int, int], dict[int, int]]:
+        (copies := Copies(entries, self.log)).search()
+        if copies.doubtful and not (correct if copies.edited else only_new):
+            raise copies.refusal()
+        return copies.known, copies.edited
+
+    def _skip_what_came_without_ids(self, only_new: bool) -> None:
+        """A sheet may have been recorded before without its trial ids. Its trials are then void."""
+        fresh = [e for e in self.entries if e.trial and not self.log.trials[e.trial].values]
+        fresh = [e._replace(level=self.log.well(e.trial or 0)[1]) for e in fresh]
+        if not (fresh and any(is_table for *_, is_table in self.log.records.values())):
+            return
+        (copies := Copies(fresh, self.log)).search_for_a_sheet()
+        if copies.doubtful and not only_new:
+            raise copies.refusal()
+        self._void = {fresh[place].trial or 0 for place in copies.known}
+        self.entries = [entry for entry in self.entries if entry.trial not in self._void]
+        self._counts.subtract(
+            "failed" if fresh[p].value is None else "measured" for p in copies.known
+        )
+        self._counts["repeated"] += len(self._void)
 
     def take_names(self, rows: list[Row]) -> None:
         """Values by name are always new, and go to the pending trials first."""

@@ -196,6 +196,9 @@ def _notes(table: Table, used: set[int | None], plan: Plan, is_sheet: bool) -> l
             heading += " (noted)"
         taken.add(key(heading))
         columns[heading] = table.text(column)
+    if _is_export(table) and not is_sheet:  # rows of no sheet are grouped by how they came
+        origins = zip(*map(table.text, ("sheet", "source", "recorded")), strict=True)
+        columns["sheet (noted)"] = [sheet or f"{source} {time}" for sheet, source, time in origins]
     if len(columns) > MAX_NOTES:
         raise ValueError(f"{table.name} has {len(columns):,} further columns. Keep {MAX_NOTES:,}.")
     rows = zip(*columns.values(), strict=True) if columns else [()] * len(table)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from combgym.campaigns.adjusting import Adjustment, compares, suspects
+from combgym.campaigns.adjusting import Adjustment, links_all, names_a_block, suspects
 from combgym.campaigns.confounding import confounding
 from combgym.campaigns.failing import often_failed, set_aside
 from combgym.campaigns.plan import Plan
@@ -86,6 +86,8 @@ def _uncontested(plan: Plan, results: Results, exception: str) -> Status:
         f"The leader is the only choice{exception}.",
         "What is set aside will not work.",
     )
+    if plan.route is None and not all(row["count"] for row in rows):
+        return Status([], [], None, False, None, "", assumption, [], 0, 0, 0, rows)
     return Status(leader, [], None, True, 0, claim, assumption, [], 0, 0, 0, rows)
 
 
@@ -136,7 +138,9 @@ def _undeclared_block(state: Status, plan: Plan, worked: Results) -> str:
     for heading, adjustment, is_shown in suspects(plan, active):
         if state.may_stop or (is_shown and plan.screen is None):
             leader = _adjusted_leader(state, plan.in_contention(), adjustment, is_shown)
-        elif is_shown and worked.n_conditions([*plan.blocks, heading]) <= MAX_CONDITIONS:
+        elif plan.screen and (is_shown or names_a_block(heading)):
+            if worked.n_conditions([*plan.blocks, heading]) > MAX_CONDITIONS:
+                continue
             from combgym.campaigns.beliefs import Beliefs
 
             blocked = dataclasses.replace(plan, blocks=[*plan.blocks, heading])
@@ -169,5 +173,4 @@ def _adjusted_leader(
         return leader
     if is_shown:
         return leader if procedure_of(contest, adjustment.sample(size)).is_settled() else []
-    rival = [contest.directory.find(name) for name in state.rival]
-    return leader if compares(adjustment, np.array([*arms, *rival], np.int64)) else []
+    return leader if links_all(adjustment) else []

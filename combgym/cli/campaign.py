@@ -256,17 +256,23 @@ def add(
     names: Names = None,
     levels: Levels = None,
     candidates: Annotated[list[str] | None, _option("Names or a file, as for new.")] = None,
+    column: Annotated[list[str] | None, _option("That file's column of names.")] = None,
+    tab: Tab = None,
 ) -> None:
     """Take in candidates or levels, or bring back some that were retired or set aside."""
+    from combgym.campaigns.names import read_candidates
+
     campaign, more = combgym.Campaign(file), _candidates(candidates or [], are_few=True)
     for name in names or ():
-        if "," in name or (name.lower().endswith((".csv", ".xlsx")) and os.path.exists(name)):
+        if "," in name:
             quoted = shlex.quote(f'"{name}"')
             raise ValueError(
                 f"{name!r} could be one name or several. For several, write --candidates "
                 f"{shlex.quote(name)}, and for one, --candidates {quoted}."
             )
-    campaign.add(*names or (), *[more] if more else (), **_levels(levels or []))
+    campaign.add(
+        *names or (), *read_candidates(more or [], column, _tabs(tab)), **_levels(levels or [])
+    )
     say(f"Added. {len(campaign.names):,} candidates are in contention.")
 
 

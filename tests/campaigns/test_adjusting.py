@@ -74,16 +74,30 @@ def test_the_sheet_may_be_the_block(lab):
     assert list(lab.next().frame()) == ["trial", "round", "candidate", "value"]
 
 
-def test_candidates_that_never_shared_a_plate_are_not_compared(lab):
-    lab.record(
-        plates()[:190].query("(candidate == 'A') == (`Lot no.` == 1)").eval("plate = `Lot no.`")
-    )
-    assert "'plate', the lead is not proven" in lab.status().warnings[0]
+@pytest.mark.parametrize("options", [{}, {"budget": 900}])
+@pytest.mark.parametrize("plates_each", [1, 3])
+def test_candidates_that_never_shared_a_plate_are_not_compared(tmp_path, options, plates_each):
+    lab, arms = Campaign.new(tmp_path / "c", range(4), sigma=1, **options), np.arange(240) % 4
+    plate = arms // 2 * plates_each + np.arange(240) // 4 % plates_each
+    values = np.random.default_rng(0).normal(np.array([6, 4, 0, 3])[arms])
+    lab.record(pd.DataFrame({"candidate": arms, "PlateID": plate, "value": values}))
+    assert "'PlateID', the lead is not proven" in lab.status().warnings[0]
+
+
+def test_a_drift_is_found_in_any_order_of_the_rows(tmp_path):
+    rng, stage = np.random.default_rng(0), np.repeat(np.arange(8), 50)
+    is_a = rng.random(400) < (stage + 0.5) / 8
+    values = rng.normal(0.6 * stage - 0.3 * is_a, 0.5)
+    table = pd.DataFrame({"candidate": np.where(is_a, "A", "B"), "stage": stage, "value": values})
+    lab = Campaign.new(tmp_path / "c", ["A", "B"], sigma=2)
+    lab.record(table.sample(frac=1, random_state=0))
+    assert "'stage', B leads" in lab.status().warnings[0]
 
 
 COLUMNS = {
     "raw": lambda t, rng: 1000 * t.value + rng.normal(0, 500, len(t)),
     "counts": lambda t, rng: (t.value + rng.normal(0, 2, len(t))).round(),
+    "run time": lambda t, rng: 60 * t.value.round(),
     "rounded": lambda t, rng: t.value.round(),
     "call": lambda t, rng: np.where(t.value > 48, "hit", "miss"),
     "grade": lambda t, rng: pd.cut(t.value, [0, 35, 50, 65, 100]).astype(str),

@@ -136,3 +136,16 @@ def test_all_that_a_campaign_can_ever_claim_shares_one_delta(founders):
         later = dataclasses.replace(plan, names=list(map(str, range(n))))
         spent += later.in_contention().delta * (math.comb(n, 2) if n == founders else n - 1)
     assert 0.045 < spent <= 0.05
+
+
+def test_a_sheet_that_is_half_filled_in_sets_nothing_aside():
+    campaign = Campaign.new("c", ["A", "B"], sigma=1)
+    sheet = campaign.next(12).frame()
+    campaign.record(sheet.assign(value=sheet.candidate.map({"A": 5})))
+    assert (campaign.status().may_stop, campaign.status().set_aside) == (False, [])
+
+
+def test_what_has_never_worked_is_no_leader():
+    campaign = Campaign.new("c", list("abc"), 2, goal="earn", sigma=1, seed=0)
+    assert play(campaign, {"a": 3, "b": np.nan, "c": np.nan}, 15).leader == ["a"]
+    assert campaign.next().names == ["a"]

@@ -80,13 +80,15 @@ def test_equal_rows_of_one_table_each_count_and_a_doubtful_copy_is_refused(lab):
 
 
 @pytest.mark.parametrize(("kind", "dated"), [("decimals", 0), ("coins", 0), ("coins", 1)])
-def test_an_edited_copy_is_refused_until_the_value_is_corrected(lab, kind, dated):
+def test_an_edited_copy_is_refused_unless_it_corrects(lab, kind, dated):
     lab.record(first := table(40, kind, dated=dated))
     edited = first.copy()
-    edited.loc[3, "value"] = new = int(not first.value[3])
-    with pytest.raises(ValueError, match=BOTH_WAYS):
-        lab.record(edited)
-    lab.correct(lab.log().trial[3], new)
+    edited.loc[3, "value"] = int(not first.value[3])
+    for options in ({}, {"only_new": True}):
+        with pytest.raises(ValueError, match=r"option again.*1 values.*option correct"):
+            lab.record(edited, **options)
+    assert lab.record(edited, correct=True) == Receipt(corrected=1, repeated=39)
+    assert lab.log().value.tolist() == edited.value.tolist()
     assert lab.record(edited) == lab.record(first) == Receipt(repeated=40)
 
 
@@ -94,12 +96,20 @@ def test_a_copy_whose_other_cells_changed_does_not_count_twice(lab):
     lab.record(first := table(20, dated=True).assign(rank=range(20)))
     assert lab.record(first.assign(who="Ann")) == Receipt(repeated=20, noted=20)
     assert lab.record(first.drop(columns="rank")) == Receipt(repeated=20)
-    reformatted = first.assign(date=first.date.dt.strftime("%d/%m/%y"))
-    for changed in (reformatted, first.assign(rank=range(1, 21))):
+    for changed in (
+        first.assign(rank=range(1, 21)),
+        first.round({"value": 1})[["candidate", "value"]],
+    ):
         with pytest.raises(ValueError, match=BOTH_WAYS):
             lab.record(changed)
-    assert lab.record(reformatted, only_new=True).repeated == 20
+        assert lab.record(changed, only_new=True).repeated == 20
     assert lab.record(first.assign(date="2027-01-31")) == Receipt(measured=20)
+
+
+def test_a_short_excerpt_is_asked_about(lab):
+    lab.record(first := table(40).round(1))
+    with pytest.raises(ValueError, match=BOTH_WAYS):
+        lab.record(first[7:9])
 
 
 def test_a_moving_window_of_dates_adds_the_latest(lab):
@@ -111,3 +121,34 @@ def test_a_sheet_that_lost_its_trials_is_not_counted_again(lab):
     lab.record(sheet := lab.next(10).frame().assign(value=table(10).value))
     with pytest.raises(ValueError, match=BOTH_WAYS):
         lab.record(sheet.drop(columns="trial"))
+
+
+def test_nor_is_a_sheet_that_first_came_without_them(lab):
+    sheet = lab.next(10).frame().assign(value=table(10).value)
+    lab.record(sheet.drop(columns="trial"))
+    with pytest.raises(ValueError, match=BOTH_WAYS):
+        lab.record(sheet)
+    assert lab.record(sheet, only_new=True) == Receipt(repeated=10)
+    assert lab.log().state.value_counts().to_dict() == {"measured": 10, "cancelled": 10}
+
+
+@pytest.mark.parametrize("style", ["%d/%m/%y", "%m/%d/%Y", "%d-%b", "%d-%m-%Y", "46%j", "%F 00:00"])
+@pytest.mark.parametrize("kind", ["decimals", "coins"])
+def test_dates_in_another_format_make_no_new_rows(lab, kind, style):
+    lab.record(first := table(40, kind, dated=True))
+    assert lab.record(first.assign(date=first.date.dt.strftime(style))).repeated == 40
+
+
+def test_a_part_of_a_labelled_table_is_known(lab):
+    lab.record((whole := table(40, "coins", dated=True).assign(sample=range(40)))[:30])
+    assert lab.record(whole[26:30]) == Receipt(repeated=4)
+    assert lab.record(whole[20:]) == Receipt(measured=10, repeated=10)
+
+
+def test_wells_that_are_used_again_and_a_constant_date_identify_nothing(lab):
+    for seed in range(10):
+        assert lab.record(table(96, "coins", seed).assign(well=range(96))) == Receipt(measured=96)
+    other = Campaign.new("d", ["A", "B"], low=0, high=1)
+    other.record(table(8, "coins").assign(expiry="2027-01-31"))
+    with pytest.raises(ValueError, match=BOTH_WAYS):
+        other.record(table(96, "coins", 1).assign(expiry="2027-01-31"))
