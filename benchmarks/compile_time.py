@@ -4,14 +4,10 @@ Give the folder of another checkout to measure it too, case by case, and see the
 """
 
 import argparse
-import os
-import resource
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from measure import HERE, ONE_CORE
+from measure import HERE, process_seconds
 
 CASES = {
     "CUCB, top k": "simulate(make('TopK-v0'), {'a': agents.CUCB}, 100, 1)",
@@ -28,14 +24,7 @@ combgym.{}
 
 
 def run_seconds(checkout: Path, call: str, cache: str) -> float:
-    variables = os.environ | ONE_CORE | {"PYTHONPATH": str(checkout), "COMBGYM_CACHE": cache}
-    command = [sys.executable, "-c", PROGRAM.format(call)]
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run(command, cwd=checkout, env=variables, capture_output=True, text=True)
-    if done.returncode:
-        raise SystemExit(f"{call} failed in {checkout}:\n{done.stderr}")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return process_seconds(["-c", PROGRAM.format(call)], checkout, Path(cache), checkout)
 
 
 def compile_seconds(checkout: Path, call: str) -> float:

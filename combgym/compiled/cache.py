@@ -11,6 +11,7 @@ import hashlib
 import inspect
 import os
 import pickle
+import re
 import shutil
 import sys
 import warnings
@@ -26,24 +27,37 @@ from numba.core.compiler import CompileResult
 from combgym.io.atomic import replacing
 
 _PACKAGES = [Path(__file__).parents[2] / name for name in ("combgym", "agents")]
+_KERNEL = re.compile(rb"@(kernel|jit|compiled)\b")
+_CONSTANT = re.compile(rb"from ([\w.]+) import (?:\([^)]*|.*)\b[A-Z][A-Z_]+\b")
 _VERSIONS_KEPT = 12
 _CHECKSUM_BYTES = 32
 
 
-def _digest_of_source() -> str:
-    digest = hashlib.sha256(f"{sys.version} {numba.__version__} {np.__version__}".encode())
-    for package in _PACKAGES:
-        for path in sorted(package.rglob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:20]
+def read_source() -> dict[Path, bytes]:
+    return {p: p.read_bytes() for package in _PACKAGES for p in sorted(package.rglob("*.py"))}
+
+
+def kernel_files(source: dict[Path, bytes]) -> list[Path]:
+    """What machine code is made from: this package, kernels, and the constants that they import."""
+    root, here = _PACKAGES[0].parent, Path(__file__).parent
+    found = {p for p, text in source.items() if p.parent == here or _KERNEL.search(text)}
+    modules = (name.decode() for path in found for name in _CONSTANT.findall(source[path]))
+    imported = {root / f"{module.replace('.', '/')}.py" for module in modules}
+    return [path for path in source if path in found or path in imported]
+
+
+def _digests() -> list[str]:
+    source, versions = read_source(), f"{sys.version} {numba.__version__} {np.__version__}".encode()
+    texts = (source.values(), map(source.__getitem__, kernel_files(source)))
+    return [hashlib.sha256(versions + b"".join(each)).hexdigest()[:20] for each in texts]
 
 
 # Taken at import, so that an edit made while this process runs is not filed under its code.
-SOURCE_DIGEST = _digest_of_source()
+SOURCE_DIGEST, _KERNEL_DIGEST = _digests()
 
 
 def is_ours(definition: Any) -> bool:
-    """Whether this is a function or a class whose source the digest covers.
+    """Whether this is a function or a class of combgym's own.
 
     That goes by the file, since a module of the user's own may be called `agents` too.
     """
@@ -99,7 +113,7 @@ class _DiskCache:
         with private_hooks():
             target_context.refresh()
             try:
-                entry = self._path(sig, target_context.codegen()).read_bytes()
+                entry = self.path(sig, target_context.codegen()).read_bytes()
             except OSError:
                 return None
             checksum, payload = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
@@ -114,18 +128,18 @@ class _DiskCache:
 
             if cres.library.has_dynamic_globals or not all(getattr(t, "ours", True) for t in sig):
                 return
-            path = self._path(sig, cres.codegen)
+            path = self.path(sig, cres.codegen)
             _make_folder(path.parent)
             payload = dumps(cres._reduce())
             with replacing(path) as file:
                 file.write(hashlib.sha256(payload).digest() + payload)
 
-    def _path(self, sig: Any, codegen: Any) -> Path:
+    def path(self, sig: Any, codegen: Any) -> Path:
         key = f"{[str(t) for t in sig]} {codegen.magic_tuple()} {numba.config.BOUNDSCHECK}"
         key += f" {self._checks_bounds}"
         root = os.environ.get("COMBGYM_CACHE") or platformdirs.user_cache_dir("combgym")
         entry = f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:20]}"
-        return Path(root, f"compiled-{SOURCE_DIGEST}", entry)
+        return Path(root, f"compiled-{_KERNEL_DIGEST}", entry)
 
 
 @functools.cache

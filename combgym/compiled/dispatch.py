@@ -1,4 +1,4 @@
-"""Functions that turn into machine code when they are first called."""
+"""Functions that turn into machine code when it pays."""
 
 import contextlib
 import functools
@@ -14,6 +14,7 @@ from numba.core import errors, registry, sigutils, types
 from combgym.compiled import diagnostics, nested, pipeline, waiting
 from combgym.compiled.cache import enable_cache, is_ours, private_hooks
 from combgym.compiled.diagnostics import CompileError
+from combgym.compiled.warmup import Warmup
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -21,9 +22,9 @@ _REFUSALS = (errors.NumbaError, errors.UnsupportedBytecodeError, NotImplementedE
 
 
 def jit(function: F) -> F:
-    """Compile a function of numbers, arrays and generators on first use. Kernels can call it.
+    """Compile a function of numbers, arrays and generators. Kernels can call it.
 
-    In a function of your own, every array index is checked.
+    A function of your own is compiled on first use, and every array index in it is checked.
     """
     if numba.config.DISABLE_JIT:
         return function
@@ -81,6 +82,21 @@ class _Dispatcher(registry.CPUDispatcher):
 
 class _BuiltIn(_Dispatcher):
     """A built-in function, which has machine code of its own only if Python calls it."""
+
+    def __call__(self, *args: Any) -> Any:
+        if None in self.warmup.compiled:
+            return super().__call__(*args)
+        return self.warmup.run(None, *args)
+
+    @functools.cached_property
+    def warmup(self) -> Warmup:
+        return Warmup(self.py_func, super().__call__, self._is_cached)
+
+    def _is_cached(self, *args: Any) -> bool:
+        with private_hooks():
+            signature = tuple(map(self.typeof_pyval, args))
+            return self._cache.path(signature, self.targetctx.codegen()).exists()
+        return False
 
     @functools.cached_property
     def _nested(self) -> "_Nested":

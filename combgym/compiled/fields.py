@@ -1,6 +1,7 @@
 """Fields: the attributes that a part shares with its kernels, each in a slot of its memory."""
 
 import contextlib
+import functools
 import inspect
 import numbers
 import sys
@@ -26,6 +27,10 @@ class Memory:
         self._ints, self._floats = self._memory.data, self._memory.view(np.float64).data
         self._address = self._memory.ctypes.data
         self._blocks: dict[str, list[np.ndarray]] = {}  # those of the fields that are tuples
+
+    @functools.cached_property
+    def _size(self) -> int:
+        return size_of(tuple(vars(self)[name] for name in self._blocks))
 
 
 class Number:
@@ -156,3 +161,12 @@ def type_of(value: Any) -> Any:
     if value is None or isinstance(value, np.random.Generator):
         return numba.typeof(value)
     return _NUMBA_TYPES.get(_number_kind(value))  # type: ignore[arg-type]
+
+
+def size_of(value: Any) -> int:
+    """How many array entries a kernel can reach through a value."""
+    if type(value) is tuple:
+        return sum(map(size_of, value))
+    if isinstance(value, Memory):
+        return value._size
+    return value.size if isinstance(value, np.ndarray) else 0

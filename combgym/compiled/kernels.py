@@ -24,14 +24,24 @@ def kernel(body: F) -> F:
     name = body.__name__
     is_parallel = hasattr(body, "is_parallel")  # a lock in the closure could not be pickled
 
+    warmup = getattr(machine_code, "warmup", None)  # only a built-in kernel has one
+    call_compiled = machine_code if warmup is None else warmup.machine_code
+
     @functools.wraps(body)
     def method(self: Part, *args: Any) -> Any:
         if name in self._argument_checks:
             args = self._argument_checks[name](self, *args)
-        function = body if self._numba_type_ is None else machine_code
+        function: Any = body if (kind := self._numba_type_) is None else call_compiled
         for argument in args:
             if isinstance(argument, Part) and not argument.is_compiled:
                 function = body
+        if (
+            kind is not None
+            and warmup
+            and function is not body
+            and kind._code not in warmup.compiled
+        ):
+            function = functools.partial(warmup.run, kind._code)
         # An array may be a view of the part's own buffer, which the next call overwrites.
         if function is body and not self._shares_buffers:
             result = body(self, *args)
@@ -53,7 +63,8 @@ def kernel(body: F) -> F:
             return method(self)
         if (entry_point := entry_points.get(kind._code)) is None:
             result = method(self)
-            entry_points[kind._code] = machine_code.overloads[(kind,)].entry_point
+            if overload := machine_code.overloads.get((kind,)):
+                entry_points[kind._code] = overload.entry_point
             return result
         with _NO_LOCK if is_parallel else threads.TURN:
             try:

@@ -186,7 +186,6 @@ def unowned_array(
     for axis, length in enumerate(shape):
         array = builder.insert_value(array, length, [5, axis])
         array = builder.insert_value(array, strides[axis], [6, axis])
-    array.has_no_owner = True  # so `shortcuts.Lower` counts no references to it
     return array
 
 

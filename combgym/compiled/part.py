@@ -17,7 +17,7 @@ from combgym.compiled.lowering import Field, PartType
 P = TypeVar("P", bound=type["Part"])
 Names = Sequence[str] | Mapping[str, str]
 
-_PRIVATE = ("_memory", "_ints", "_floats", "_address", "_blocks", "_numba_type_")
+_PRIVATE = ("_memory", "_ints", "_floats", "_address", "_blocks", "_size", "_numba_type_")
 
 
 class Part(Memory):
@@ -62,7 +62,7 @@ class Part(Memory):
 
     @property
     def is_compiled(self) -> bool:
-        """Whether this part's kernels run as machine code."""
+        """Whether this part's kernels run as machine code, once that pays."""
         return self._numba_type_ is not None
 
     def after_load(self) -> None:

@@ -5,18 +5,11 @@ import inspect
 from typing import Any
 
 from llvmlite import binding
-from numba.core import codegen, compiler, compiler_machinery, config, typed_passes
+from numba.core import codegen, compiler, config
 
-from combgym.compiled import shortcuts, signatures
 from combgym.compiled.cache import private_hooks
 
 _NUMBAS_DRAWS = "_ZN5numba2np6random"  # how the names in numba.np.random are mangled
-
-
-@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _Lowering(typed_passes.NativeLowering):
-    _name = "combgym_lowering"
-    lowering_class = shortcuts.Lower
 
 
 class Compiler(compiler.Compiler):
@@ -36,13 +29,8 @@ class Compiler(compiler.Compiler):
             idle = {"nopython_rewrites"}  # it fuses arithmetic on whole arrays; kernels use loops
             if not any(map(inspect.iscode, self.state.func_id.code.co_consts)):
                 idle.add("inline_closure_likes")
-            pipeline.passes = [
-                (_Lowering if step is typed_passes.NativeLowering else step, description)
-                for step, description in pipeline.passes
-                if step.name() not in idle
-            ]
+            pipeline.passes = [step for step in pipeline.passes if step[0].name() not in idle]
             pipeline.finalize()
-            self.state.typingctx = signatures.Typing(self.state.typingctx)
         return [pipeline]
 
 

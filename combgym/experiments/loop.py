@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
 from combgym.compiled.waiting import seconds_compiling
+from combgym.compiled.warmup import compile_now
 from combgym.envs.acting import actor
 from combgym.envs.env import BanditEnv, bandit_of, bare_bandit, make_env, was_reset
 from combgym.envs.regret import make_tracker
@@ -53,7 +54,8 @@ class Loop:
             self._scorer = Scorer(self.bandit._world, self.tracker)
             self._play = self._play_bare if self._fused is None else self._play_fused
         self.is_fused = self._fused is not None
-        self._play(0)  # so that a kernel that cannot compile is refused before any round
+        with compile_now():  # before any round, so that all are timed at full speed
+            self._play(0)
 
     @property
     def bandit(self) -> BanditEnv:

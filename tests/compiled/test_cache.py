@@ -1,25 +1,33 @@
 """Each test runs a copy of the package in fresh processes."""
 
+import ast
+import importlib
+import numbers
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import combgym
+from combgym.compiled.cache import kernel_files, read_source
 
 PROBE = """
 import numpy as np
+from combgym.compiled import warmup
 from combgym.structures import TopK
+warmup.PATIENCE = 0
 print(*TopK(4, 1).solve(np.array([1.0, 5, 2, 0])), len(TopK.solve.machine_code.stats.cache_hits))
 """
 
 
 @pytest.fixture
 def start(tmp_path):
-    shutil.copytree(Path(combgym.__file__).parent, tmp_path / "combgym")
+    for package in ("combgym", "agents"):
+        shutil.copytree(Path(combgym.__file__).parents[1] / package, tmp_path / package)
 
     def start(code=PROBE, cache=tmp_path / "cache"):
         variables = os.environ | {"COMBGYM_CACHE": str(cache), "NUMBA_DISABLE_JIT": "0"}
@@ -36,9 +44,54 @@ def answer(process):
 def test_workers_share_the_cache_and_an_edit_to_a_callee_is_never_stale(start, tmp_path):
     assert [answer(process)[0] for process in [start(), start()]] == ["1", "1"]
     assert answer(start()) == ["1", "1"]
+    with (tmp_path / "combgym" / "text.py").open("a") as without_kernels:
+        without_kernels.write("# an edit\n")
+    assert answer(start(PROBE.replace("warmup.PATIENCE = 0", ""))) == ["1", "1"]
     callee = tmp_path / "combgym" / "indices.py"
     callee.write_text(callee.read_text().replace("scores[index] > bar", "False"))
     assert answer(start()) == ["3", "0"]
+
+
+def test_a_short_job_compiles_nothing(start, tmp_path):
+    code = """
+import agents, combgym, gymnasium
+agent = agents.CTS(env := gymnasium.make("TopK-v0"))
+env.reset(seed=0)
+for _ in range(10):
+    agent.observe(env.step(agent.act())[0])
+print(len(combgym.Campaign.new("c", list("abc"), low=0, high=1).next().trials))
+"""
+    assert answer(start(code)) == ["1"]
+    assert not (tmp_path / "cache").exists()
+
+
+def test_a_loop_is_compiled_midway_and_plays_the_same(start):
+    code = """
+import os, zlib, agents, combgym, gymnasium
+from pathlib import Path
+from combgym.compiled import warmup
+agent, crc = agents.CTS(env := gymnasium.make("TopK-v0"), seed=0), 0
+env.reset(seed=0)
+warmup.PATIENCE = {}
+for _ in range(3_000):
+    agent.observe(env.step(action := agent.act())[0])
+    crc = zlib.crc32(action, crc)
+print(crc, any(Path(os.environ["COMBGYM_CACHE"]).glob("*/*")))
+"""
+    never, midway = (answer(start(code.format(patience))) for patience in (1e9, 0.02))
+    assert (never, midway) == ([never[0], "False"], [never[0], "True"])
+
+
+def test_kernels_read_no_constant_from_a_file_that_the_cache_ignores():
+    files = kernel_files(source := read_source())
+    assert len(files) < len(source) / 2
+    for path in (path for path in files if b"@kernel" in source[path] or b"@jit" in source[path]):
+        for node in ast.walk(ast.parse(source[path])):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith(("combgym", "agents")):
+                module = importlib.import_module(node.module)
+                values = [getattr(module, name.name, None) for name in node.names]
+                if any(isinstance(x, numbers.Number | tuple | np.ndarray) for x in values):
+                    assert Path(module.__file__) in files, path
 
 
 def test_it_runs_without_a_writable_cache(start, tmp_path):
@@ -72,6 +125,7 @@ class Mine(Part):
 
 
 def test_a_users_module_called_agents_is_never_cached(start, tmp_path):
+    shutil.rmtree(tmp_path / "agents")
     for value in ("1", "2"):
         (tmp_path / "agents.py").write_text(OWN.format(value))
         assert answer(start("import agents; print(agents.Mine().answer())")) == [value]
