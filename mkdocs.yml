@@ -92,6 +92,7 @@ nav:
   - Results:
       - benchmark.md
       - leaderboard.md
+      - measurements/campaigns.md
       - reproduce.md
       - performance.md
   - Reference:
