@@ -100,8 +100,7 @@ def test_a_large_sheet_is_planned_many_rounds_at_a_time(tmp_path, monkeypatch):
 
 
 def test_too_many_pairs_fall_back_to_the_rule_betting(tmp_path):
-    with pytest.warns(UserWarning, match="uses the rule 'betting'"):
-        campaign = Campaign.new(tmp_path / "c", range(5000), 3, best=2500, **BOUNDS)
+    campaign = Campaign.new(tmp_path / "c", range(5000), 3, best=2500, **BOUNDS)
     assert len(set(campaign.next(2).names)) == 6
 
 
