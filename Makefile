@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The newest Python that Numba supports.
 NEWEST_PYTHON ?= 3.15
 
-.PHONY: demo test test-compiled test-interpreted test-slow lint test-versions bench docs
+.PHONY: demo test pytest lint test-versions bench docs
 
 DEMO := results/demo
 
@@ -16,19 +16,12 @@ demo: .venv/.base
 	$(BIN)/combgym report $(DEMO)/regret $(DEMO)/identification --out $(DEMO) \
 		--title "Earning while learning, and knowing when to stop"
 
-# The two halves run side by side, so that no core waits for the last test of either.
 test: .venv/.test
 	$(BIN)/python -m compileall -q agents combgym
-	$(MAKE) --jobs 2 test-compiled test-interpreted
+	$(MAKE) --jobs 2 lint pytest
 
-test-compiled: .venv/.test
-	$(BIN)/pytest -q -n 2 --dist worksteal -m 'not slow'
-
-test-slow: .venv/.test
-	$(BIN)/pytest -q -n 2 -m slow
-
-test-interpreted: lint
-	NUMBA_DISABLE_JIT=1 $(BIN)/pytest -q -n 2 --dist worksteal -m 'interpreted and not slow'
+pytest: .venv/.test
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/.test
 	$(BIN)/ruff check .

@@ -1,36 +1,43 @@
 import os
 from pathlib import Path
 
+import numba
 import pytest
 from hypothesis import settings
 
 from combgym.cli import main
+from tests.compiled import ways
+
+ROOT = Path(__file__).parents[1]
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
+# A cache of the tests' own, which shows what they have compiled.
+os.environ.setdefault("COMBGYM_CACHE", str(ROOT / ".pytest_cache" / "machine-code"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 
-@pytest.hookimpl(tryfirst=True)  # before -m selects
-def pytest_collection_modifyitems(items):
-    is_interpreted = os.environ.get("NUMBA_DISABLE_JIT") == "1"
-    for item in items:
-        if is_interpreted and item.get_closest_marker("only_compiled"):
-            item.add_marker(pytest.mark.skip(reason="It is slow with the JIT off."))
-        if item.get_closest_marker("only_interpreted"):
-            item.add_marker(pytest.mark.interpreted)
-            if not (is_interpreted or "COMBGYM_ALL_PAIRINGS" in os.environ):
-                item.add_marker(pytest.mark.skip(reason="It runs with NUMBA_DISABLE_JIT=1."))
+@pytest.hookimpl(tryfirst=True)  # before the fixtures, whatever their scope
+def pytest_runtest_setup(item):
+    if not item.get_closest_marker("compiles"):
+        if numba.config.DISABLE_JIT and item.get_closest_marker("only_compiled"):
+            pytest.skip("It is slow with the JIT off.")
+        ways.interpret_unless_long()
+    elif numba.config.DISABLE_JIT:
+        pytest.skip("It needs machine code.")
+    else:
+        ways.as_for_users()
 
 
 @pytest.fixture(scope="session")
 def data_folder():
     """Public data sets that are not part of the repository."""
-    if "COMBGYM_DATA" not in os.environ:
+    folder = Path(os.environ.get("COMBGYM_DATA", ROOT.parent / "shared" / "data"))
+    if "COMBGYM_DATA" not in os.environ and not folder.is_dir():
         pytest.skip("Set COMBGYM_DATA to the folder of public data sets.")
-    return Path(os.environ["COMBGYM_DATA"])
+    return folder
 
 
 @pytest.fixture

@@ -1,11 +1,9 @@
 """Every agent runs on every id, or is refused with a reason."""
 
-import os
 import runpy
 from pathlib import Path
 
 import gymnasium
-import numba
 import numpy as np
 import pytest
 
@@ -17,32 +15,9 @@ REFERENCE = runpy.run_path(str(Path(__file__).parents[1] / "docs" / "reference.p
 AGENTS = sorted(registered_agents())
 ROUNDS = 25
 
-# Each pairing compiles for seconds. With the JIT on, unless COMBGYM_ALL_PAIRINGS is set, each id
-# therefore meets only the agent that is meant for it, and each other agent meets one id.
-EVERY = numba.config.DISABLE_JIT or "COMBGYM_ALL_PAIRINGS" in os.environ
-MEANT_FOR = dict.fromkeys(BUILDERS, "cts") | {
-    "PMC-LowerBound-v0": "cts-greedy",
-    "BestArm-Batch-v0": "combgame",
-    "Contextual-v0": "lin-ucb",
-    "Slate-v0": "slate-ts",
-    "Correlated-v0": "ols-ucb",
-    "Adversarial-v0": "hybrid-ftrl",
-}
-HOMES = {"lin-ts": "Contextual-v0", "ftpl": "Adversarial-v0"} | dict.fromkeys(
-    ["soft-challenger", "uniform", "clucb", "csar", "bayes-challenger"], "BestArm-Batch-v0"
-)
-PAIRINGS = [
-    (env_id, name)
-    for env_id in BUILDERS
-    for name in AGENTS
-    if EVERY
-    or MEANT_FOR[env_id] == name
-    or (name not in MEANT_FOR.values() and HOMES.get(name, "TopK-v0") == env_id)
-]
 
-
-@pytest.mark.interpreted
-@pytest.mark.parametrize(("env_id", "name"), PAIRINGS)
+@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize("env_id", BUILDERS)
 def test_it_plays_feasibly_and_as_the_fused_loop_does_or_is_refused(env_id, name, monkeypatch):
     monkeypatch.setattr("combgym.rewards.influence._LEAST_SCORING_STEPS", 0)  # no score is read
     options = {"effort": 5} if env_id == "Influence-v0" else {}

@@ -1,0 +1,78 @@
+"""Chooses whether built-in kernels run as Python or as machine code, whatever ran before."""
+
+import inspect
+import types
+
+import numpy as np
+
+from combgym.compiled import Part, warmup
+
+# Seconds of interpreting, after which a test is long enough to repay compiling or loading.
+BEFORE_COMPILING, BEFORE_LOADING = 3.0, 0.3
+
+_pays_for_users, _USERS_PATIENCE = warmup.Warmup._pays, warmup.PATIENCE
+_used, _looked_up = set(), set()
+
+
+def as_for_users():
+    _choose(_pays_for_users, _USERS_PATIENCE)
+
+
+def interpret():
+    _choose(lambda *_: False, np.inf)
+
+
+def compile_at_once():
+    _choose(lambda *_: True, 0.0)
+
+
+def interpret_unless_long():
+    """Neither `compile_now` nor a warm cache makes a short test compile."""
+
+    def pays(function, cost, args):
+        if cost.seconds > BEFORE_LOADING and id(cost) not in _looked_up:
+            _looked_up.add(id(cost))
+            if function.is_cached(*args):
+                return True
+        warmup._thread.is_eager, cost.calls = False, max(cost.calls, 1)  # a first call would load
+        return _pays_for_users(function, cost, args)
+
+    _choose(pays, BEFORE_COMPILING)
+
+
+def _choose(pays, patience):
+    def ask(function, cost, args):
+        _used.add(function)
+        answer = pays(function, cost, args)
+        if answer and not function.compiled:
+            _bind_shortcut(function)
+        return answer
+
+    for function in _used:
+        function.compiled.clear()
+        function._costs.clear()
+    _used.clear()
+    _looked_up.clear()
+    warmup.Warmup._pays, warmup.PATIENCE, warmup._thread.seconds = ask, patience, 0.0
+    # Machine code would wrap an integer round in silence, so pytest makes this warning an error.
+    warmup.np = types.SimpleNamespace(errstate=lambda all: np.errstate(all=all, over="warn"))
+
+
+class _EntryPoints(dict):
+    """A kernel without arguments keeps its entry points, which would outlast `_choose`."""
+
+    def __init__(self, function):
+        self.function = function
+
+    def get(self, key):
+        return super().get(key) if key in self.function.compiled else None
+
+
+def _bind_shortcut(function):
+    owner, _, name = function.body.__qualname__.rpartition(".")
+    owner = function.body.__globals__.get(owner)
+    if inspect.isclass(owner) and issubclass(owner, Part):
+        method = vars(owner)[name]
+        cells = dict(zip(method.__code__.co_freevars, method.__closure__, strict=True))
+        if "entry_points" in cells:
+            cells["entry_points"].cell_contents = _EntryPoints(function)
