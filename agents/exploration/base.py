@@ -1,5 +1,6 @@
 """What the identification agents share: the arms' statistics, and the stopping rule."""
 
+import math
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -7,18 +8,20 @@ import numpy as np
 from agents.avoiding import follow
 from agents.base import Agent
 from agents.estimates import chernoff_frame
+from agents.exploration import planning
 from agents.exploration.error_budget import present_share, spend_share
-from agents.statistics import ArmStatistics
 from combgym.checks import bits
 from combgym.compiled import kernel
 from combgym.compiled.part import Names
-from combgym.identification.samples import Samples
 from combgym.identification.stopping import Standing, StoppingRule
 from combgym.indices import Indices, mask_of
 from combgym.oracles import MaskedOracle
+from combgym.totals import Totals
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_RIVAL_EFFORT = 2_000  # branches in the search for the hardest rival, which is only shown
 
 
 class IdentificationAgent(Agent):
@@ -27,7 +30,7 @@ class IdentificationAgent(Agent):
     A subclass writes the sampling rule, as `choose`.
     """
 
-    statistics: ArmStatistics
+    statistics: Totals
     rule: StoppingRule
     done: bool
     n_outcomes: int
@@ -37,6 +40,10 @@ class IdentificationAgent(Agent):
     state_fields: ClassVar[Names] = ("statistics", "rule", "done")
     scratch_fields: ClassVar[Names] = ("scores", "unit_scores", "n_outcomes")
     restarted_fields: ClassVar[Names] = ("rule.rivals", "rule.witness", "rule.wait_until", "done")
+
+    #: Whether `choose` depends on earlier sets only through the counts, so that `plan` may repeat
+    #: a set, and cut one large set into several.
+    chooses_by_counts: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -56,16 +63,12 @@ class IdentificationAgent(Agent):
         )
         self.answers, self.delta, self.epsilon = answers, delta, epsilon
         self.masked_oracle = MaskedOracle(self.rule.question.actions, self.rng)
-        self.statistics, self.done = ArmStatistics(problem), False
+        self.statistics, self.done = self.rule.totals, False
         self.scores, self.unit_scores = np.zeros(problem.n_arms), np.zeros(problem.n_units)
-        samples = self.rule.samples
-        samples.counts, samples.sums = self.statistics.counts, self.statistics.sums
         self._follow_statistics()
 
     @kernel
     def learn(self, units: Indices, arms: Indices, outcomes: np.ndarray) -> None:
-        for arm in arms:
-            self.rule.samples.add_deviation(arm, outcomes[arm])
         self.statistics.update(arms, outcomes)
         self.n_outcomes += len(arms)
         self.done = self.rule.update(self.statistics.rounds, float(self.n_outcomes))
@@ -78,19 +81,11 @@ class IdentificationAgent(Agent):
         `variances`, the mean squared deviations, can replace `squares`, which lose digits when
         the outcomes lie far from 0.
         """
-        spreads = {"squares": squares, "variances": variances}
-        new = Samples.from_labelled(self.problem, counts, sums, **spreads)
+        new = Totals.from_sums(self.problem, counts, sums, squares, variances)
         with self._turn:
             self._failures.credit(new.counts)
             follow(self)  # first, since it may build the rule anew
-            old, both = self.rule.samples, self.rule.samples.counts * new.counts
-            apart = (new.sums * old.counts - old.sums * new.counts) / np.where(both > 0, both, 1)
-            total = np.where(both > 0, old.counts + new.counts, 1)
-            old.deviations += new.deviations + apart**2 * both / total
-            old.counts += new.counts
-            old.sums += new.sums
-            self.statistics.rounds += new.counts.max()
-            self.statistics.unseen = int((old.counts == 0).sum())
+            self.statistics.merge(new)
             self._follow_statistics()
             self.reserve(0)
             self.done = self.rule.update(self.statistics.rounds, float(self.n_outcomes))
@@ -153,7 +148,60 @@ class IdentificationAgent(Agent):
     def standing(self) -> Standing:
         """Who leads, the closest rival, the evidence and the threshold."""
         with self._turn:
-            return self.rule.standing_of(self.rule.samples, self.statistics.rounds)
+            return self.rule.standing_of(self.statistics, self.statistics.rounds)
+
+    @property
+    def n_unseen(self) -> int:
+        """How many of the arms that some answer holds have no outcome. `done` waits for them."""
+        return self.rule.unseen
+
+    def hardest_rival(self) -> np.ndarray | None:
+        """The answer with the least likelihood ratio against the leader, as a 0/1 array of arms.
+
+        It is None while an arm is unseen, or if no answer could overtake the leader. This is
+        quicker than `standing`, and among very many answers may miss the very hardest.
+        """
+        with self._turn, planning.undone(self):
+            rivals = self.rule.rivals
+            rivals.glr.weigh(self.statistics.counts)
+            if self.n_unseen or math.isinf(rivals.closest(math.inf, _RIVAL_EFFORT)):
+                return None
+            return self.rule.question.arms_of(rivals.answer(rivals.nearest))
+
+    def plan(self, rounds: int, available: Any = None, pending: Any = None) -> list[Indices]:
+        """The sets for this many rounds, each as the ascending indices of its units.
+
+        Each is chosen as if the pending trials and the sets before it had been measured, and had
+        moved no mean. The agent stays as it was.
+
+        Args:
+            available: a 0/1 array over the units, as for `act`.
+            pending: how many trials of each arm are under way. By default, those that the agent
+                has proposed and still expects.
+        """
+        steps = self.plan_in_steps(rounds, available, pending)
+        return [units for sets, repeats in steps for units in sets.repeat(repeats, axis=0)]
+
+    def plan_in_steps(
+        self,
+        rounds: int,
+        available: Any = None,
+        pending: Any = None,
+        *,
+        growth: float = 0.02,
+        width: int | None = None,
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """`plan` in short form: for each choice, rows of sets and how often to play each.
+
+        An agent that `chooses_by_counts` saves choices in two ways, which a forecast can coarsen.
+
+        Args:
+            growth: a set is repeated until the count of one of its arms has grown by this share.
+            width: on a top-k, one choice of this many times k arms fills this many sets. By
+                default it is 1, unless rounds and arms are so many that planning would be slow.
+        """
+        with self._turn, planning.undone(self):
+            return list(planning.steps(self, rounds, available, pending, growth, width))
 
     def estimates(self, level: float = 0.95) -> "pd.DataFrame":
         """A row for each arm: `count`, the average `mean`, and Chernoff bounds `low` and `high`.
@@ -173,4 +221,4 @@ class IdentificationAgent(Agent):
 
     def _follow_statistics(self) -> None:
         self.n_outcomes = round(self.statistics.counts.sum())
-        self.rule.unseen = self.rule.estimate(self.rule.samples, self.rule.rivals)
+        self.rule.unseen = self.rule.estimate(self.statistics, self.rule.rivals)

@@ -8,7 +8,6 @@ import numpy as np
 from agents.base import Agent
 from agents.estimates import chernoff_frame
 from agents.exploration.error_budget import present_share, spend_share
-from agents.statistics import ArmStatistics
 from combgym.checks import real
 from combgym.compiled import compiled, jit, kernel
 from combgym.families import Gaussian
@@ -16,6 +15,7 @@ from combgym.identification import ask
 from combgym.indices import Indices
 from combgym.problem import Problem
 from combgym.structures import Structure
+from combgym.totals import Totals
 from combgym.units import Units
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class CLUCB(Agent):
         answers, delta, epsilon, additions: as for Uniform.
     """
 
-    statistics: ArmStatistics
+    statistics: Totals
     structure: Structure  # of the answers
     units: Units  # theirs too
     sign: float
@@ -88,7 +88,7 @@ class CLUCB(Agent):
         self.delta, self.scales = real("delta", delta, 0, 1, "()"), _scales(problem)
         self.share = present_share(delta, additions)
         self.structure, self.units, self.sign = question.structure, question.units, question.sign
-        self.statistics, self.needed = ArmStatistics(problem), question.needed
+        self.statistics, self.needed = Totals(problem), question.needed
         self.leads, self.disputed = np.zeros((2, self.structure.n), np.int8)
         self.weights, self.radii = np.zeros((2, self.structure.n))
         self.by_arm, self.by_unit = np.zeros(problem.n_arms), np.zeros(problem.n_units)

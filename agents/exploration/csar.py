@@ -9,7 +9,6 @@ import numpy as np
 from agents.base import Agent
 from agents.estimates import chernoff_frame
 from agents.regret.noise import Noise, make_noise
-from agents.statistics import ArmStatistics
 from combgym.checks import whole
 from combgym.compiled.part import Names
 from combgym.families import Gaussian
@@ -18,6 +17,7 @@ from combgym.identification.question import MOST_LISTED
 from combgym.indices import Indices, mask_of
 from combgym.oracles import MaskedOracle
 from combgym.structures import Explicit, Structure
+from combgym.totals import Totals
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,7 +63,7 @@ class CSAR(Agent):
         self.question, self.answers, self.epsilon = ask(problem, answers, epsilon), answers, epsilon
         self.structure = _with_constrained_solves(self.question.structure)
         self.masked_oracle = MaskedOracle(self.question.actions, self.rng)
-        self.statistics, n = ArmStatistics(problem), self.structure.n
+        self.statistics, n = Totals(problem), self.structure.n
         # Only `estimates` needs σ.
         is_stated = problem.family.is_stated
         self.noise_model = Noise(np.ones(1)) if is_stated else make_noise(problem, self.statistics)

@@ -9,8 +9,8 @@ stopped.
 
 from typing import Any
 
-from agents.statistics import ArmStatistics
 from combgym.checks import real, whole
+from combgym.totals import Totals
 
 
 def present_share(delta: Any, additions: Any) -> float:
@@ -18,7 +18,7 @@ def present_share(delta: Any, additions: Any) -> float:
     return real("delta", delta, 0, 1, "()") / (1 + whole("additions", additions, 0))
 
 
-def spend_share(options: dict[str, Any], delta: float, statistics: ArmStatistics) -> None:
+def spend_share(options: dict[str, Any], delta: float, statistics: Totals) -> None:
     """Leave in `options` what remains of δ for larger sets of arms."""
     if not statistics.counts.any():  # nothing could have been confirmed yet
         return

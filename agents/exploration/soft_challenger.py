@@ -25,6 +25,8 @@ class SoftChallenger(IdentificationAgent):
         answers, delta, epsilon, threshold, additions: as for Uniform.
     """
 
+    chooses_by_counts = True
+
     @kernel
     def choose(self) -> Indices:
         chosen = self.forced_exploration(math.sqrt(self.statistics.rounds / len(self.scores)))

@@ -8,7 +8,7 @@ import numpy as np
 from combgym.compiled import compiled, jit, kernel
 from combgym.identification.evidence import MixtureEvidence
 from combgym.identification.question import Question
-from combgym.identification.samples import Samples
+from combgym.totals import Totals
 
 IDLE = 0.02  # the share of each stake that is never bet, so that no capital falls below it
 _FLOOR = math.log(IDLE)
@@ -46,8 +46,8 @@ class CapitalTables(MixtureEvidence):
     picks: np.ndarray  # the d that `lagrangian` last chose for each arm
     work: np.ndarray
 
-    def __init__(self, rule: Any, question: Question, samples: Samples, highest: float) -> None:
-        super().__init__(question, samples)
+    def __init__(self, rule: Any, question: Question, totals: Totals, highest: float) -> None:
+        super().__init__(question, totals)
         n, self.rule, self.most_arms = question.problem.n_arms, rule, question.distance
         self.low, self.needed = question.lowest_mean, 0.0
         self.cap = 2 * highest + 20 - _FLOOR * (self.most_arms - 1)
@@ -59,10 +59,9 @@ class CapitalTables(MixtureEvidence):
     @kernel
     def capital(self, arm: int, side: float, distance: float) -> float:
         """g, exactly."""
-        samples = self.samples
-        count, mean = samples.counts[arm], samples.mean(arm)
-        null = min(max(mean - side * distance, samples.low), samples.high)
-        value = self.rule.log_capital(arm, count, mean, samples.variance(arm), null, side)
+        count, mean = self.totals.counts[arm], self.mean(arm)
+        null = min(max(mean - side * distance, self.bounds[0]), self.bounds[1])
+        value = self.rule.log_capital(arm, count, mean, self.variance(arm), null, side)
         if math.isnan(value):
             raise ValueError("A Rule's log_capital gave NaN. Look for 0 / 0 or the log of 0.")
         return with_idle_share(min(value, 1e100))
@@ -70,15 +69,15 @@ class CapitalTables(MixtureEvidence):
     @kernel
     def upper_bound(self, arms: np.ndarray, gains: np.ndarray, enough: float) -> float:
         """First tries the means that were the worst last time, which rarely move much."""
-        samples, last, lacking, total = self.samples, len(arms) - 1, self.epsilon, 0.0
+        last, lacking, total = len(arms) - 1, self.epsilon, 0.0
         for slot in range(len(arms)):
             arm, side = arms[slot], -math.copysign(1.0, gains[slot])
             # The last arm's mean is the one that lets the rival just draw level.
             null = self.nulls[arm] if slot < last else lacking / gains[slot]
-            if not self.low <= null <= samples.high:
+            if not self.low <= null <= self.bounds[1]:
                 return self.log_evidence(arms, gains)
             lacking -= gains[slot] * null
-            total += self.capital(arm, side, side * (samples.mean(arm) - null))
+            total += self.capital(arm, side, side * (self.mean(arm) - null))
         return total if total <= enough and len(arms) else self.log_evidence(arms, gains)
 
     @kernel
@@ -87,7 +86,7 @@ class CapitalTables(MixtureEvidence):
         gap, limit = self.epsilon, math.inf
         for slot in range(len(arms)):
             self.build(arms[slot], -math.copysign(1.0, gains[slot]))
-            gap -= gains[slot] * self.samples.mean(arms[slot])
+            gap -= gains[slot] * self.mean(arms[slot])
             limit = min(limit, self.ends[arms[slot]] + _FLOOR * (len(arms) - 1))
         rising, rise = self.lagrangian(arms, gains, gap, 0.0)
         falling, fall = self.lagrangian(arms, gains, gap, math.inf)
@@ -108,7 +107,7 @@ class CapitalTables(MixtureEvidence):
         self.lagrangian(arms, gains, gap, self.multiplier)
         for slot in range(len(arms)):
             moved = math.copysign(1.0, gains[slot]) * self.picks[arms[slot]]
-            self.nulls[arms[slot]] = self.samples.mean(arms[slot]) + moved
+            self.nulls[arms[slot]] = self.mean(arms[slot]) + moved
         if len(arms) == 2:  # the dual falls short where g is not convex, as for waiting times
             best = max(best, self.least_of_two(arms, gains, gap))
         return min(best, limit)
@@ -175,10 +174,9 @@ class CapitalTables(MixtureEvidence):
     @kernel
     def build(self, arm: int, side: float) -> None:
         """Make the arm's table, unless it has one for these outcomes."""
-        samples = self.samples
-        if self.built_for[arm] == side * samples.counts[arm]:
+        if self.built_for[arm] == side * self.totals.counts[arm]:
             return
-        below, above = samples.mean(arm) - self.low, samples.high - samples.mean(arm)
+        below, above = self.mean(arm) - self.low, self.bounds[1] - self.mean(arm)
         behind, ahead = (below, above) if side > 0 else (above, below)
         size = self.outline(arm, side, behind, ahead)
         for _ in range(6):
@@ -197,7 +195,7 @@ class CapitalTables(MixtureEvidence):
         if self.ends[arm] < self.cap and math.isfinite(behind):
             distances[size], heights[size], self.ends[arm] = behind, heights[size - 1], math.inf
             size += 1
-        self.lengths[arm], self.built_for[arm] = size, side * samples.counts[arm]
+        self.lengths[arm], self.built_for[arm] = size, side * self.totals.counts[arm]
 
     @kernel
     def outline(self, arm: int, side: float, behind: float, ahead: float) -> int:
@@ -223,8 +221,8 @@ class CapitalTables(MixtureEvidence):
     @kernel
     def natural_step(self, arm: int, side: float, behind: float, centre: float) -> float:
         """A distance over which g gains about 1, like a standard error."""
-        count, mean = self.samples.counts[arm], self.samples.mean(arm)
-        step = math.sqrt(self.samples.variance(arm) / count)
+        count, mean = self.totals.counts[arm], self.mean(arm)
+        step = math.sqrt(self.variance(arm) / count)
         step = step if 0 < step < math.inf else (abs(mean) if mean else 1.0) / count
         heading = 0.0
         for _ in range(40 if behind > 0 else 0):
@@ -243,7 +241,7 @@ class CapitalTables(MixtureEvidence):
         """
         distances, heights = self.distances[arm], self.heights[arm]
         sags, slopes, widths = self.work[0], self.work[1], self.work[2]
-        mean, start = self.samples.mean(arm), 0.0
+        mean, start = self.mean(arm), 0.0
         for node in range(size):
             place = -side * self.rule.convex_scale(mean - side * distances[node], side)
             if node:

@@ -11,9 +11,9 @@ from combgym.families import Bernoulli
 from combgym.identification.question import Question, most_arms
 from combgym.identification.rivals import Rivals
 from combgym.identification.rules import GaussianMixture, Rule, rule_for
-from combgym.identification.samples import Samples
 from combgym.identification.thresholds import FunctionThreshold, Threshold
 from combgym.indices import sort_by
+from combgym.totals import Totals
 
 _ARM_COST = 1.0  # roughly what one more arm in a rival takes from its evidence
 _RANK_COST = 0.6  # below 1, since a rival's rank may yet change
@@ -88,9 +88,9 @@ class EqualShares(Criterion):
     adjusted: np.ndarray
 
     def __init__(
-        self, rule: Rule, question: Question, rivals: Rivals, samples: Samples, levels: np.ndarray
+        self, rule: Rule, question: Question, rivals: Rivals, totals: Totals, levels: np.ndarray
     ) -> None:
-        self.rule, self.evidence = rule, rule.evidence(question, samples, float(levels[-1]))
+        self.rule, self.evidence = rule, rule.evidence(question, totals, float(levels[-1]))
         self.first_level, self.adjusted = levels[0], np.zeros(len(rivals.values))
 
     @kernel
@@ -122,8 +122,8 @@ class EqualShares(Criterion):
 
     @kernel
     def efficiency(self, arm: int, side: float) -> float:
-        samples = self.evidence.samples
-        count, mean, variance = samples.counts[arm], samples.mean(arm), samples.variance(arm)
+        count, mean = self.evidence.totals.counts[arm], self.evidence.mean(arm)
+        variance = self.evidence.variance(arm)
         return self.rule.effective_count(arm, count, mean, variance, side) / count
 
     @kernel
@@ -146,9 +146,9 @@ class RankedShares(EqualShares):
     failed: int  # how many of `order` then fell short together
 
     def __init__(
-        self, rule: Rule, question: Question, rivals: Rivals, samples: Samples, levels: np.ndarray
+        self, rule: Rule, question: Question, rivals: Rivals, totals: Totals, levels: np.ndarray
     ) -> None:
-        super().__init__(rule, question, rivals, samples, levels)
+        super().__init__(rule, question, rivals, totals, levels)
         self.levels, self.logs, self.failed = levels, np.zeros(len(levels)), 0
         self.increments = np.log(np.diff(np.exp(levels - levels[0]), prepend=0))
         self.order, self.glr_order = np.arange(len(levels)), np.arange(len(levels))
@@ -208,7 +208,7 @@ def _variance_inflation(question: Question) -> float:
 
 
 def make_criterion(
-    question: Question, rivals: Rivals, samples: Samples, threshold: Any, delta: float
+    question: Question, rivals: Rivals, totals: Totals, threshold: Any, delta: float
 ) -> Criterion:
     """The criterion for a user's `threshold`."""
     if callable(threshold) and not isinstance(threshold, type | Rule):
@@ -228,10 +228,10 @@ def make_criterion(
     if question.is_ranked:
         ranks = np.arange(1, question.n_rivals + 1)
         levels = np.log(ranks / rank_weights(len(ranks))) - math.log(delta)
-        criterion: EqualShares = RankedShares(rule, question, rivals, samples, levels)
+        criterion: EqualShares = RankedShares(rule, question, rivals, totals, levels)
     else:
         level = math.log(question.most_rivals) - math.log(delta)
-        criterion = EqualShares(rule, question, rivals, samples, np.array([level]))
+        criterion = EqualShares(rule, question, rivals, totals, np.array([level]))
     # A mixture of likelihood ratios cannot beat the best of them. Other bets can.
     is_parametric = isinstance(family, Bernoulli) or math.isinf(family.high - family.low)
     criterion.adapts = rule is threshold or not is_parametric

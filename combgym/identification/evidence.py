@@ -8,7 +8,7 @@ import numpy as np
 
 from combgym.compiled import Part, kernel, required
 from combgym.identification.question import Question
-from combgym.identification.samples import Samples
+from combgym.totals import Totals
 
 
 class Evidence(Part):
@@ -54,11 +54,22 @@ class Evidence(Part):
 class MixtureEvidence(Evidence):
     """The evidence where g_a is the log-capital of a Rule."""
 
-    samples: Samples
+    totals: Totals
+    bounds: tuple[float, float]  # of the outcomes
 
-    def __init__(self, question: Question, samples: Samples) -> None:
-        self.epsilon, self.samples = question.epsilon, samples
-        self.multiplier, self.term, self.penalty = 0.0, 0, 0.0
+    def __init__(self, question: Question, totals: Totals) -> None:
+        self.epsilon, self.totals = question.epsilon, totals
+        self.bounds = float(question.problem.family.low), float(question.problem.family.high)
+
+    @kernel
+    def mean(self, arm: int) -> float:
+        """The average of a seen arm, which rounding must not carry past a bound."""
+        mean = self.totals.sums[arm] / self.totals.counts[arm]
+        return min(max(mean, self.bounds[0]), self.bounds[1])
+
+    @kernel
+    def variance(self, arm: int) -> float:
+        return self.totals.deviations[arm] / self.totals.counts[arm]
 
     @required
     def log_evidence(self, arms: np.ndarray, gains: np.ndarray) -> float:
@@ -81,9 +92,9 @@ class MixtureEvidence(Evidence):
 
     @kernel
     def price(self, arm: int, pull: float, holders: int) -> float:
-        if self.samples.counts[arm] == 0:  # then no answer holds it
+        if self.totals.counts[arm] == 0:  # then no answer holds it
             return 0.0
         least = self.dual(arm, pull)
         if holders > 1:  # the dual is concave on each side of 0, so it is least at an end
             least = min(least, self.dual(arm, pull * holders), 0.0)
-        return least - pull * self.samples.mean(arm)
+        return least - pull * self.mean(arm)

@@ -2,21 +2,22 @@
 
 import copy
 import math
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from combgym.checks import real
 from combgym.compiled import Part, compiled, kernel
+from combgym.compiled.part import Names
 from combgym.families import Gaussian
 from combgym.identification.choice import make_rivals
 from combgym.identification.criteria import Criterion, GLRCriterion, make_criterion
 from combgym.identification.question import ask
 from combgym.identification.rivals import Rivals
 from combgym.identification.rules import GaussianMixture, Rule
-from combgym.identification.samples import Samples
 from combgym.identification.search import FULL_EFFORT
 from combgym.problem import Problem, problem_of
+from combgym.totals import Totals
 
 _PATIENCE = 1.1  # after a search gives up, the next waits until the rounds grow by this factor
 _STANDING_EFFORT = 5_000  # branches for the exact least capital, which only a reader needs
@@ -64,14 +65,19 @@ class StoppingRule(Part):
     """
 
     rivals: Rivals
-    samples: Samples
+    totals: Totals
     criterion: Criterion
     needed: np.ndarray  # a 0/1 mask of the arms that some answer holds
     unseen: int  # how many of those have no outcome
-    witness: int  # the rival that last stood in the way, and probably still does
+    blocker: int  # the rival that last stood in the way, and probably still does
     wait_until: float  # the round before which no search is worth trying again
 
-    state_fields = ("rivals", "samples", "witness", "wait_until")
+    state_fields: ClassVar[Names] = {
+        "rivals": "rivals",
+        "samples.deviations": "deviations",  # an agent stores the rest of `totals` as its own
+        "witness": "blocker",
+        "wait_until": "wait_until",
+    }
 
     def __init__(
         self,
@@ -88,8 +94,9 @@ class StoppingRule(Part):
         self.question = question = ask(problem, answers, epsilon)
         self.rivals = make_rivals(question)
         self.threshold, self.delta = threshold, real("delta", delta, 0, 1, "()")
-        self.samples = Samples(problem.family, np.zeros(problem.n_arms), np.zeros(problem.n_arms))
-        self.criterion = make_criterion(question, self.rivals, self.samples, threshold, self.delta)
+        self.totals = Totals(problem)
+        self.deviations = self.totals.keep_variances()
+        self.criterion = make_criterion(question, self.rivals, self.totals, threshold, self.delta)
         self.needed = np.zeros(problem.n_arms, np.int8)
         self.needed[question.needed] = 1
 
@@ -106,15 +113,15 @@ class StoppingRule(Part):
                 stop sooner; without it, they are taken to vary as much as they can.
         """
         rounds = 0 if rounds is None else real("rounds", rounds, low=0)
-        samples = Samples.from_labelled(self.question.problem, counts, sums, squares=squares)
-        return self.standing_of(samples, rounds)
+        totals = Totals.from_sums(self.question.problem, counts, sums, squares)
+        return self.standing_of(totals, rounds)
 
-    def standing_of(self, samples: Samples, rounds: float) -> Standing:
+    def standing_of(self, totals: Totals, rounds: float) -> Standing:
         """`standing`, for totals that are known to be valid."""
-        question, counts, rivals = self.question, samples.counts, make_rivals(self.question)
-        criterion = make_criterion(question, rivals, samples, self.threshold, self.delta)
+        question, counts, rivals = self.question, totals.counts, make_rivals(self.question)
+        criterion = make_criterion(question, rivals, totals, self.threshold, self.delta)
         criterion.reserve(rounds := float(max(counts.max(), rounds)), 0)
-        level, unseen = criterion.level(rounds, counts.sum()), self.estimate(samples, rivals)
+        level, unseen = criterion.level(rounds, counts.sum()), self.estimate(totals, rivals)
         rivals.glr.weigh(counts)
         evidence = rivals.closest(math.inf, 4 * rivals.leader_size if unseen else FULL_EFFORT)
         rival = None if rivals.nearest < 0 else question.arms_of(rivals.answer(rivals.nearest))
@@ -128,13 +135,13 @@ class StoppingRule(Part):
         return Standing(leader, rival, evidence, level, certain and evidence > level, exact)
 
     def after_load(self) -> None:
-        if not 0 <= self.witness < max(len(self.rivals.sizes), self.question.n_rivals):
+        if not 0 <= self.blocker < max(len(self.rivals.sizes), self.question.n_rivals):
             raise ValueError("the stopping rule names a rival that it does not have")
 
     @kernel
-    def estimate(self, samples: Samples, rivals: Rivals) -> int:
+    def estimate(self, totals: Totals, rivals: Rivals) -> int:
         """Give `rivals` the means, and count the unseen arms. Those get the worst mean seen."""
-        counts, sums = samples.counts, samples.sums
+        counts, sums = totals.counts, totals.sums
         means, low, high = rivals.glr.means, rivals.glr.floor, rivals.glr.family.high
         missing, unseen, worst = 0, 0, math.inf
         for arm in range(len(means)):
@@ -154,17 +161,17 @@ class StoppingRule(Part):
 
     @kernel
     def update(self, rounds: float, outcomes: float) -> bool:
-        """`standing_of(samples).done` for agents, which ask every round and so keep a witness."""
+        """`standing_of(totals).done` for agents, which ask every round and try `blocker` first."""
         rivals, criterion = self.rivals, self.criterion
-        self.unseen = self.estimate(self.samples, rivals)
+        self.unseen = self.estimate(self.totals, rivals)
         if self.unseen or rounds < self.wait_until:
             return False
         level = criterion.level(rounds, outcomes)
-        rivals.glr.weigh(self.samples.counts)
-        if self.witness < rivals.count and criterion.blocks(rivals, self.witness, level):
+        rivals.glr.weigh(self.totals.counts)
+        if self.blocker < rivals.count and criterion.blocks(rivals, self.blocker, level):
             return False
         if criterion.least(rivals, level, FULL_EFFORT) <= level:
-            self.witness = rivals.nearest
+            self.blocker = rivals.nearest
             return False
         if not rivals.certain:
             self.wait_until = rounds * _PATIENCE

@@ -86,11 +86,11 @@ def test_it_stops_exactly_when_the_full_table_does(monkeypatch, family, threshol
     decisions, hidden = [], 0
     for scale in np.geomspace(30, 3000, 25).round():
         for rule in (full, short):
-            samples = rule.samples
-            samples.counts[:], samples.sums[:] = scale * shares, scale * shares * means
-            samples.deviations[:] = scale * shares * means * (1 - means)
+            totals = rule.totals
+            totals.counts[:], totals.sums[:] = scale * shares, scale * shares * means
+            totals.deviations[:] = scale * shares * means * (1 - means)
             decisions.append(rule.update(90 * scale, 200 * scale))
-        hidden += not decisions[-1] and short.witness == short.rivals.listed
+        hidden += not decisions[-1] and short.blocker == short.rivals.listed
     assert decisions[::2] == decisions[1::2]
     assert hidden
     assert decisions[-1]
@@ -104,7 +104,7 @@ def test_a_saved_agent_continues_exactly(near, tmp_path):
     agent = agents.SoftChallenger(env, answers="top-4", seed=0)
     for _ in range(60):
         agent.observe(env.step(agent.act())[0])
-    agent.rule.witness = 19  # a file written with the full table can name any of the 20 swaps
+    agent.rule.blocker = 19  # a file written with the full table can name any of the 20 swaps
     agent.save(tmp_path / "agent")
     copy = agents.load(tmp_path / "agent")
     assert isinstance(copy.rule.rivals, NearSwaps)

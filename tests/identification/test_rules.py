@@ -16,8 +16,8 @@ from combgym.identification import Betting, GaussianMixture, Rule, StoppingRule,
 from combgym.identification.capital import with_idle_share
 from combgym.identification.criteria import rank_weights
 from combgym.identification.rules import ExponentialMixture, PoissonMixture, gaussian, rule_for
-from combgym.identification.samples import Samples
 from combgym.structures import Explicit, Matching, Path, TopK
+from combgym.totals import Totals
 
 pytestmark = pytest.mark.interpreted
 
@@ -26,10 +26,9 @@ SIGMA = np.array([0.5, 1.0, 2.0])
 
 def evidence_of(problem, counts, means, epsilon=0.0, variances=0.0):
     counts, means = np.array(counts, float), np.array(means, float)
-    samples = Samples(problem.family, counts, counts * means)
-    samples.deviations[:] = counts * variances
+    totals = Totals.from_means(counts, means, variances)
     question = ask(problem, Explicit([[0], range(1, problem.n_arms)]), epsilon)
-    return rule_for(problem.family).evidence(question, samples, 10.0)
+    return rule_for(problem.family).evidence(question, totals, 10.0)
 
 
 def integrated(term, count, distance):
@@ -182,10 +181,10 @@ def test_the_certificate_agrees_with_brute_force(structure, units, epsilon, fami
     means = rng.uniform(0.02, 0.9, problem.n_arms)
     for scale in (30, 1000, 10**6):
         counts = np.ceil(scale * rng.uniform(0.2, 1, problem.n_arms))
-        samples = Samples.from_totals(problem.family, len(means), counts, counts * means, None)
+        totals = Totals.from_sums(problem, counts, counts * means)
         standing = rule.standing(counts, counts * means)
         bets = rule_for(problem.family, by_swaps=False)
-        evidence = bets.evidence(rule.question, samples, standing.threshold)
+        evidence = bets.evidence(rule.question, totals, standing.threshold)
         gains = answers[(answers @ means).argmin()] - answers
         least = min(evidence.measure(np.flatnonzero(c), c[c != 0]) for c in gains if c.any())
         assert standing.threshold == pytest.approx(math.log((len(answers) - 1) / 0.1))
@@ -234,7 +233,7 @@ def test_an_agent_tracks_the_variance_however_the_outcomes_come():
     for value in values[:3]:
         agent.observe(problem.observation({0: value}))
     agent.observe_totals(2, values[3:].sum(), squares=values[3:] @ values[3:])
-    assert agent.rule.samples.variance(0) == pytest.approx(values.var())
+    assert agent.statistics.variances[0] == pytest.approx(values.var())
 
 
 def test_each_top_k_gives_every_arm_its_own_epsilon():
@@ -266,9 +265,9 @@ def test_bets_are_refused_where_they_would_not_be_fair():
 
 
 def test_an_unknown_variance_is_the_worst():
-    unbounded = Samples.from_totals(Gaussian(), 2, [3, 0], [1, 0], None)
+    unbounded = Totals.from_sums(Problem(TopK(2, 1), family=Gaussian()), [3, 0], [1, 0])
     assert unbounded.deviations.tolist() == [math.inf, 0]
-    coins = Samples.from_totals(Bernoulli(), 2, 10, [9, 1], [8.1, 0.1])
+    coins = Totals.from_sums(Problem(TopK(2, 1), family=Bernoulli()), 10, [9, 1], [8.1, 0.1])
     np.testing.assert_allclose(coins.deviations, 0.9)
 
 

@@ -9,7 +9,7 @@ from combgym.compiled import Part, jit, kernel, required
 from combgym.families import Family
 from combgym.identification.capital import CapitalTables
 from combgym.identification.question import Question
-from combgym.identification.samples import Samples
+from combgym.totals import Totals
 
 
 class Rule(Part):
@@ -51,9 +51,9 @@ class Rule(Part):
         """How many outcomes of the family's own variance these are worth. It guides sampling."""
         return count
 
-    def evidence(self, question: Question, samples: Samples, highest: float) -> Any:
+    def evidence(self, question: Question, totals: Totals, highest: float) -> Any:
         """The part that works out the evidence against a rival, exactly up to `highest`."""
-        return CapitalTables(self, question, samples, highest)
+        return CapitalTables(self, question, totals, highest)
 
 
 def mixture_weights(weights: np.ndarray) -> np.ndarray:

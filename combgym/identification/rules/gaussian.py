@@ -19,7 +19,7 @@ from combgym.compiled import compiled, kernel
 from combgym.identification.evidence import MixtureEvidence
 from combgym.identification.question import Question
 from combgym.identification.rules.base import Rule, log_sum_exp, mixture_weights
-from combgym.identification.samples import Samples
+from combgym.totals import Totals
 
 SHIFTS = 2.0 * 0.5 ** np.arange(18)  # s; the last serves counts of about 10¹⁰
 WEIGHTS = np.minimum(1, 0.5 / SHIFTS) / (1 + (np.arange(len(SHIFTS)) / 7) ** 4)
@@ -75,8 +75,8 @@ class GaussianMixture(Rule):
         precision = self.precisions[term]
         return (precision * self.shifts[term] ** 2 + math.log1p(count / precision)) / 2
 
-    def evidence(self, question: Question, samples: Samples, highest: float) -> "GaussianEvidence":
-        return GaussianEvidence(self, question, samples)
+    def evidence(self, question: Question, totals: Totals, highest: float) -> "GaussianEvidence":
+        return GaussianEvidence(self, question, totals)
 
 
 @compiled
@@ -89,8 +89,8 @@ class GaussianEvidence(MixtureEvidence):
     cost_counts: np.ndarray  # the count for which an arm's costs were worked out
     terms: np.ndarray
 
-    def __init__(self, rule: GaussianMixture, question: Question, samples: Samples) -> None:
-        super().__init__(question, samples)
+    def __init__(self, rule: GaussianMixture, question: Question, totals: Totals) -> None:
+        super().__init__(question, totals)
         n, sigma = question.problem.n_arms, rule.sigma
         self.rule, self.sigma = rule, reals("sigma", sigma if len(sigma) > 1 else sigma[0], n)
         self.costs, self.cost_counts = np.zeros((n, len(rule.shifts))), np.full(n, -1.0)
@@ -98,14 +98,14 @@ class GaussianEvidence(MixtureEvidence):
 
     @kernel
     def log_evidence(self, arms: np.ndarray, gains: np.ndarray) -> float:
-        rule, terms, samples = self.rule, self.terms, self.samples
+        rule, terms, totals = self.rule, self.terms, self.totals
         gap, lift, variance, extra = self.epsilon, 0.0, 0.0, 0.0
         for term in range(len(terms)):
             terms[term] = rule.log_weights[term]
         for slot in range(len(arms)):
             arm = arms[slot]
-            scale, count = abs(gains[slot]) * self.sigma[arm], samples.counts[arm]
-            gap -= gains[slot] * samples.sums[arm] / count
+            scale, count = abs(gains[slot]) * self.sigma[arm], totals.counts[arm]
+            gap -= gains[slot] * totals.sums[arm] / count
             lift, variance = lift + scale / count, variance + scale**2 / count
             extra += (scale / count) ** 2
             self.update_costs(arm)
@@ -126,7 +126,7 @@ class GaussianEvidence(MixtureEvidence):
 
     @kernel
     def update_costs(self, arm: int) -> None:
-        count = self.samples.counts[arm]
+        count = self.totals.counts[arm]
         if self.cost_counts[arm] != count:
             self.cost_counts[arm] = count
             for term in range(len(self.terms)):
@@ -138,7 +138,7 @@ class GaussianEvidence(MixtureEvidence):
 
     @kernel
     def dual(self, arm: int, pull: float) -> float:
-        rule, term, count = self.rule, self.term, self.samples.counts[arm]
+        rule, term, count = self.rule, self.term, self.totals.counts[arm]
         self.update_costs(arm)
         scale, precision = abs(pull) * self.sigma[arm] / count, rule.precisions[term]
         lift, spread = scale * rule.shifts[term] * precision, scale**2 * (count + precision)

@@ -1,0 +1,76 @@
+"""Planning many rounds ahead, and what else a campaign asks of an agent."""
+
+import numpy as np
+import pytest
+
+import agents
+from agents.saving.state import state_of
+from combgym import Problem
+from combgym.families import Gaussian
+from combgym.structures import Matching, TopK
+
+MATCHING = Matching([(row, 3 + column) for row in range(3) for column in range(3)])
+
+
+def informed(cls, structure, counts=10, **options):
+    agent = cls(Problem(structure, family=Gaussian(1.0)), seed=0, **options)
+    agent.observe_totals(counts, counts * np.linspace(1, 0, structure.n) ** 2)
+    return agent
+
+
+@pytest.mark.parametrize("cls", [agents.SoftChallenger, agents.CombGame, agents.Uniform])
+@pytest.mark.parametrize("structure", [TopK(9, 2), MATCHING])
+def test_planning_leaves_the_agent_as_it_was(cls, structure):
+    planner, twin = (informed(cls, structure, answers="best-action") for _ in range(2))
+    for _ in range(3):
+        np.testing.assert_array_equal(planner.act(), twin.act())
+        sets = planner.plan(15, available=np.arange(9) != 4)
+        assert len(sets) == 15
+        assert all(structure.allows(units) and 4 not in units for units in sets)
+        planner.plan_in_steps(6, width=3)
+        planner.hardest_rival()
+        np.testing.assert_equal(state_of(planner), state_of(twin))
+        np.testing.assert_equal(state_of(planner._failures), state_of(twin._failures))
+
+
+def test_a_plan_evens_out_two_arms_around_the_pending_trials():
+    """For two arms of equal noise, equal counts are best."""
+    agent = informed(agents.SoftChallenger, TopK(2, 1))
+    assert np.bincount(np.concatenate(agent.plan(30, pending=[20, 0]))).tolist() == [5, 25]
+    assert np.bincount(np.concatenate(agent.plan(30, pending={1: 10}))).tolist() == [20, 10]
+    proposed = sum(agent.act() for _ in range(3))
+    assert agent.plan(1)[0].tolist() == [proposed.argmin()]
+
+
+def test_the_shortcuts_save_choices_and_keep_the_allocation():
+    agent = informed(agents.SoftChallenger, TopK(6, 1), counts=200)
+
+    def allocation(steps):
+        return sum(np.bincount(sets[:, 0], repeats, 6) for sets, repeats in steps)
+
+    exact, quick = agent.plan_in_steps(1000, growth=0), agent.plan_in_steps(1000)
+    assert len(exact) == 1000 > 5 * len(quick)
+    assert allocation(quick).sum() == 1000
+    np.testing.assert_allclose(allocation(quick), allocation(exact), atol=0.02 * 700)
+
+
+def test_a_wide_choice_is_cut_into_sets_that_cover_the_unseen_arms():
+    agent = agents.SoftChallenger(Problem(TopK(30, 3), family=Gaussian(1.0)), seed=0)
+    steps = agent.plan_in_steps(8, np.arange(30) >= 6, width=4)
+    assert [sets.shape for sets, _ in steps] == [(4, 3), (4, 3)]
+    assert np.sort([sets for sets, _ in steps], axis=None).tolist() == list(range(6, 30))
+    assert agent.act().sum() == 3
+
+
+def test_the_hardest_rival_is_the_least_refuted_and_not_the_runner_up():
+    agent = agents.SoftChallenger(Problem(TopK(3, 1), family=Gaussian(1.0)))
+    agent.observe_totals([900, 900, 0], [900, 720, 0])
+    assert (agent.n_unseen, agent.hardest_rival()) == (1, None)
+    agent.observe_totals([0, 0, 1], [0, 0, 0.5])
+    assert (agent.n_unseen, agent.hardest_rival().tolist()) == (0, [0, 0, 1])
+
+
+@pytest.mark.parametrize("bad", [{"rounds": -1}, {"pending": [1, -1]}, {"available": [1]}])
+def test_bad_arguments_are_named(bad):
+    with pytest.raises(ValueError, match=next(iter(bad))):
+        informed(agents.SoftChallenger, TopK(2, 1)).plan(**{"rounds": 1} | bad)
