@@ -27,7 +27,7 @@ _RIVAL_EFFORT = 2_000  # branches in the search for the hardest rival, which is 
 class IdentificationAgent(Agent):
     """Plays to learn. `done` says whether the outcomes so far confirm `recommend()`.
 
-    A subclass writes the sampling rule, as `choose`.
+    A subclass writes the sampler, as `choose`.
     """
 
     statistics: Totals

@@ -1,4 +1,4 @@
-"""SoftChallenger, this library's own sampling rule."""
+"""SoftChallenger, this library's own sampler."""
 
 import math
 

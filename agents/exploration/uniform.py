@@ -7,7 +7,7 @@ from combgym.indices import Indices
 
 @compiled
 class Uniform(IdentificationAgent):
-    """Identifies by random play: the baseline that a sampling rule must beat.
+    """Identifies by random play: the baseline that a sampler must beat.
 
     It sees every arm once, then plays the best action for random scores. That is uniform over
     the actions of TopK and Partition, but not over those of every graph.
@@ -17,7 +17,7 @@ class Uniform(IdentificationAgent):
         delta: the error rate.
         epsilon: how far short of the best total an answer may fall.
         threshold: "proven"; "paper", the slower rule of Jourdan et al.; "heuristic", which stops
-            sooner and guarantees nothing; a function of (t, delta); or a Rule.
+            sooner and guarantees nothing; a function of (t, delta); or bets, as a `Rule`.
         additions: how many times `add_arms` may be called once outcomes have come. Each of the
             `additions` + 1 sets of arms gets an equal share of `delta`.
     """

@@ -15,7 +15,7 @@ from combgym.campaigns.procedure import Procedure
 from combgym.campaigns.sample import Sample
 from combgym.families import Bounded, Gaussian
 from combgym.identification import Bennett, Betting, GaussianMixture, Rule
-from combgym.identification.rules.gaussian import NARROW, WIDE
+from combgym.identification.bets.gaussian import NARROW, WIDE
 from combgym.problem import Problem
 from combgym.streams import stream
 from combgym.structures import TopK

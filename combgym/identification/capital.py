@@ -1,4 +1,4 @@
-"""The evidence of any Rule, from a table of each arm's log-capital that never overstates it."""
+"""The evidence of any bets, from a table of each arm's log-capital that never overstates it."""
 
 import math
 from typing import Any
@@ -20,8 +20,7 @@ _UNKNOWN = -1e6  # the price of an arm whose table ends too soon to bound anythi
 @jit
 def with_idle_share(log_capital: float) -> float:
     """The log-capital of a stake that is all bet, turned into that of one that keeps IDLE back."""
-    bet = log_capital + math.log1p(-IDLE)
-    return max(bet, _FLOOR) + math.log1p(math.exp(-abs(bet - _FLOOR)))
+    return np.logaddexp(log_capital + math.log1p(-IDLE), _FLOOR)
 
 
 @compiled
@@ -32,7 +31,7 @@ class CapitalTables(MixtureEvidence):
     so g rises with d. A rival overtakes the leader once Σ |c| d is at least its gap.
     """
 
-    rule: Any
+    bets: Any
     low: float
     cap: float  # tables end where g passes this
     most_arms: int
@@ -46,9 +45,9 @@ class CapitalTables(MixtureEvidence):
     picks: np.ndarray  # the d that `lagrangian` last chose for each arm
     work: np.ndarray
 
-    def __init__(self, rule: Any, question: Question, totals: Totals, highest: float) -> None:
+    def __init__(self, bets: Any, question: Question, totals: Totals, highest: float) -> None:
         super().__init__(question, totals)
-        n, self.rule, self.most_arms = question.problem.n_arms, rule, question.distance
+        n, self.bets, self.most_arms = question.problem.n_arms, bets, question.distance
         self.low, self.needed = question.lowest_mean, 0.0
         self.cap = 2 * highest + 20 - _FLOOR * (self.most_arms - 1)
         self.distances, self.heights = np.zeros((n, _NODES)), np.zeros((n, _NODES))
@@ -61,9 +60,9 @@ class CapitalTables(MixtureEvidence):
         """g, exactly."""
         count, mean = self.totals.counts[arm], self.mean(arm)
         null = min(max(mean - side * distance, self.bounds[0]), self.bounds[1])
-        value = self.rule.log_capital(arm, count, mean, self.variance(arm), null, side)
+        value = self.bets.log_capital(arm, count, mean, self.variance(arm), null, side)
         if math.isnan(value):
-            raise ValueError("A Rule's log_capital gave NaN. Look for 0 / 0 or the log of 0.")
+            raise ValueError("The bets' log_capital gave NaN. Look for 0 / 0 or the log of 0.")
         return with_idle_share(min(value, 1e100))
 
     @kernel
@@ -243,7 +242,7 @@ class CapitalTables(MixtureEvidence):
         sags, slopes, widths = self.work[0], self.work[1], self.work[2]
         mean, start = self.mean(arm), 0.0
         for node in range(size):
-            place = -side * self.rule.convex_scale(mean - side * distances[node], side)
+            place = -side * self.bets.convex_scale(mean - side * distances[node], side)
             if node:
                 widths[node - 1] = place - start
                 rise = heights[node] - heights[node - 1]

@@ -52,7 +52,7 @@ class Evidence(Part):
 
 
 class MixtureEvidence(Evidence):
-    """The evidence where g_a is the log-capital of a Rule."""
+    """The evidence where g_a is the log-capital of the bets on arm a."""
 
     totals: Totals
     bounds: tuple[float, float]  # of the outcomes

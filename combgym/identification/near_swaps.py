@@ -28,7 +28,7 @@ class NearSwaps(Swaps):
     strongest: np.ndarray  # and its outsider with the highest
     listed: int  # the rows of near swaps. The next is the scan's, and the one after is for trials.
     is_kept: bool  # whether the scan's row holds a swap of the present leader
-    focus: int  # how many rows a sampling rule needs: several for each arm of an action
+    focus: int  # how many rows a sampler needs: several for each arm of an action
     bands: np.ndarray
 
     def __init__(self, question: Question, glr: GLR) -> None:
@@ -81,8 +81,7 @@ class NearSwaps(Swaps):
             for added in range(len(self.leads)):
                 if not self.leads[added] and self.groups[added] == self.groups[dropped]:
                     self.write(trial, added, dropped)
-                    size = self.sizes[trial]
-                    value = evidence.measure(self.arms[trial][:size], self.gains[trial][:size])
+                    value = self.measure(evidence, trial)
                     if value < least:
                         least, self.nearest, self.is_kept = value, self.listed, True
                         self.write(self.listed, added, dropped)

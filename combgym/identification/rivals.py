@@ -90,7 +90,7 @@ class Rivals(Part):
 
     @kernel
     def refresh(self, rounds: float) -> float:
-        """`closest` for a sampling rule, which can make do with an occasional search."""
+        """`closest` for a sampler, which can make do with an occasional search."""
         return self.sweep(self.glr)
 
     @kernel
@@ -141,10 +141,10 @@ class Rivals(Part):
         self.sizes[row] = size
 
     @kernel
-    def measure(self, row: int) -> float:
-        """The GLR against one rival."""
+    def measure(self, evidence: Evidence, row: int) -> float:
+        """The evidence against one rival."""
         size = self.sizes[row]
-        return self.glr.measure(self.arms[row][:size], self.gains[row][:size])
+        return evidence.measure(self.arms[row][:size], self.gains[row][:size])
 
     @kernel
     def respond(self, row: int) -> np.ndarray:

@@ -15,7 +15,7 @@ from combgym.indices import holds_sets, sort_small
 FULL_EFFORT = 200_000  # branches
 _SLACK = 1e-7  # rivals that are closer by less than this share are not worth finding
 _TRIES = 6  # multipliers for one branch
-_REFRESH = 1.05  # a sampling rule searches whenever the rounds have grown by this factor
+_REFRESH = 1.05  # a sampler searches whenever the rounds have grown by this factor
 
 
 @compiled
@@ -37,7 +37,7 @@ class Search(Rivals):
     hint: float  # the multiplier of the closest rival
     hint_term: int
     box: float  # the evidence is confined to below this
-    due: float  # the round of a sampling rule's next search
+    due: float  # the round of a sampler's next search
 
     growing_fields = ("answers", "lengths", "values")
     state_fields = (*growing_fields, "count", "due")
@@ -99,7 +99,7 @@ class Search(Rivals):
             self.certain = self.least <= enough
             return self.least
         if self.nearest >= 0:
-            self.measure_by(evidence, self.nearest)
+            self.measure(evidence, self.nearest)
             self.hint = evidence.multiplier
         self.hint_term, self.box = evidence.term, math.nan
         # A first pass over the leader's own branches finds a close rival, which prunes the second.
@@ -190,12 +190,7 @@ class Search(Rivals):
             return 0.0
         self.write(trial, answer)
         self.contrast(trial, self.answer(trial), self.leader())
-        return self.measure_by(evidence, trial)
-
-    @kernel
-    def measure_by(self, evidence: Evidence, row: int) -> float:
-        size = self.sizes[row]
-        return evidence.measure(self.arms[row][:size], self.gains[row][:size])
+        return self.measure(evidence, trial)
 
     @kernel
     def write(self, row: int, answer: np.ndarray) -> None:

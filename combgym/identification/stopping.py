@@ -10,11 +10,11 @@ from combgym.checks import real
 from combgym.compiled import Part, compiled, kernel
 from combgym.compiled.part import Names
 from combgym.families import Gaussian
-from combgym.identification.choice import make_rivals
-from combgym.identification.criteria import Criterion, GLRCriterion, make_criterion
+from combgym.identification.bets import GaussianMixture, Rule
+from combgym.identification.choice import make_criterion, make_rivals
+from combgym.identification.criteria import Criterion, EqualShares
 from combgym.identification.question import ask
 from combgym.identification.rivals import Rivals
-from combgym.identification.rules import GaussianMixture, Rule
 from combgym.identification.search import FULL_EFFORT
 from combgym.problem import Problem, problem_of
 from combgym.totals import Totals
@@ -51,7 +51,7 @@ class StoppingRule(Part):
     Under "proven" and "paper", the chance of ever stopping on an answer that is more than
     `epsilon` from the best is at most `delta`, however the actions were chosen and however often
     the rule is asked. That assumes independent outcomes from the problem's family. A Gaussian one
-    must state σ, unless `threshold` is a Rule, which has its own assumptions.
+    must state σ, unless `threshold` gives bets, which have their own assumptions.
 
     Args:
         answers: "best-arm", "worst-arm", "best-action", "top-3" and the like, or a structure over
@@ -61,7 +61,7 @@ class StoppingRule(Part):
         epsilon: how far short of the best total an answer may fall.
         threshold: "proven"; "paper", the slower rule of Jourdan et al.; "heuristic", which stops
             sooner and guarantees nothing; a function of (t, delta) that the GLR must exceed; or
-            a `combgym.identification.Rule`.
+            bets of your own, as a `combgym.identification.Rule`.
     """
 
     rivals: Rivals
@@ -90,7 +90,7 @@ class StoppingRule(Part):
     ) -> None:
         problem = problem_of(env_or_problem)
         if isinstance(threshold, Rule):
-            problem, threshold = _with_rule(problem, threshold)
+            problem, threshold = _with_bets(problem, threshold)
         self.question = question = ask(problem, answers, epsilon)
         self.rivals = make_rivals(question)
         self.threshold, self.delta = threshold, real("delta", delta, 0, 1, "()")
@@ -126,7 +126,7 @@ class StoppingRule(Part):
         evidence = rivals.closest(math.inf, 4 * rivals.leader_size if unseen else FULL_EFFORT)
         rival = None if rivals.nearest < 0 else question.arms_of(rivals.answer(rivals.nearest))
         exact = certain = rivals.certain
-        if not (unseen or isinstance(criterion, GLRCriterion)):
+        if isinstance(criterion, EqualShares) and not unseen:
             evidence, certain = criterion.least(rivals, math.inf, _STANDING_EFFORT), rivals.certain
         if not (certain or unseen) and evidence > level:
             evidence = min(evidence, criterion.least(rivals, level, FULL_EFFORT))
@@ -178,13 +178,13 @@ class StoppingRule(Part):
         return rivals.certain
 
 
-def _with_rule(problem: Problem, rule: Rule) -> tuple[Problem, Rule]:
-    """The two, fitted to each other. Under a Rule, the family's σ only puts the rivals in order."""
+def _with_bets(problem: Problem, bets: Rule) -> tuple[Problem, Rule]:
+    """The two, fitted to each other. Under bets, the family's σ only puts the rivals in order."""
     sigma: Any = 1.0
-    if type(rule) is GaussianMixture:
-        sigma = problem.by_arm("sigma", rule.definition()["sigma"])
-        rule = GaussianMixture(sigma, rule.width)
+    if type(bets) is GaussianMixture:
+        sigma = problem.by_arm("sigma", bets.definition()["sigma"])
+        bets = GaussianMixture(sigma, bets.width)
     if not problem.family.is_stated:
         problem = copy.copy(problem)
         problem.family = Gaussian(sigma).for_arms(problem.n_arms)
-    return problem, rule
+    return problem, bets

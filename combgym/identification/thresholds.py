@@ -8,13 +8,14 @@ from collections.abc import Callable
 import numpy as np
 
 from combgym.checks import real
-from combgym.compiled import Part, compiled, kernel
+from combgym.compiled import compiled, kernel
 from combgym.families import Gaussian
+from combgym.identification.criteria import Criterion
 from combgym.identification.question import Question, most_arms
 
 
 @compiled
-class Threshold(Part):
+class Threshold(Criterion):
     """β = a ln(b + ln x) + c.
 
     The heuristic is ln((1 + ln t) / δ) after t rounds, and guarantees nothing. In the paper's, x is
@@ -40,18 +41,15 @@ class Threshold(Part):
         self.offset = distance * (gaussian_constant if is_gaussian else general_constant)(level)
         self.pace = self.action_size / distance
 
-    def reserve(self, first: float, rounds: int) -> None:
-        """A formula needs nothing prepared."""
-
     @kernel
-    def at(self, rounds: float, outcomes: float) -> float:
+    def level(self, rounds: float, outcomes: float) -> float:
         """β after these rounds, or after as many as it takes to see this many outcomes."""
         x = self.pace * max(rounds, outcomes / self.action_size)
         return self.slope * math.log(self.shift + math.log(max(x, 1.0))) + self.offset
 
 
 @compiled
-class FunctionThreshold(Part):
+class FunctionThreshold(Criterion):
     """A user's `function(t, delta)`. It is called ahead of time, so that runs stay compiled."""
 
     first: int
@@ -78,7 +76,7 @@ class FunctionThreshold(Part):
             self.first, self.values = start, np.array(values)
 
     @kernel
-    def at(self, rounds: float, outcomes: float) -> float:
+    def level(self, rounds: float, outcomes: float) -> float:
         return self.values[min(max(math.ceil(rounds) - self.first, 0), len(self.values) - 1)]
 
 
@@ -88,8 +86,10 @@ def gaussian_constant(x: float) -> float:
 
     Every λ gives a valid threshold, so a fine grid loses nothing but the eighth digit.
     """
+    from scipy.special import zeta  # slow to import, and the default agents do not need it
+
     lam = 1 - np.geomspace(1e-6, 0.499, 20_000)
-    mixture = 2 * lam * (1 - np.log(4 * lam)) + np.log(_zeta(2 * lam)) - np.log(1 - lam) / 2
+    mixture = 2 * lam * (1 - np.log(4 * lam)) + np.log(zeta(2 * lam)) - np.log(1 - lam) / 2
     return float(((mixture + x) / lam).min())
 
 
@@ -102,15 +102,7 @@ def general_constant(x: float) -> float:
 
 
 def _h_inverse(y: float) -> float:
-    """The u >= 1 with u - ln u = y, by Newton's method from above."""
-    u = 2 * y
-    for _ in range(60):
-        u -= (u - math.log(u) - y) * u / max(u - 1, 1e-8)
-    return u
+    """The u >= 1 with u - ln u = y."""
+    from scipy.special import lambertw
 
-
-def _zeta(s: np.ndarray) -> np.ndarray:
-    """Riemann's ζ for s > 1, by Euler-Maclaurin summation: agents do not load SciPy."""
-    n = 20.0
-    head = (np.arange(1, n)[:, None] ** -s).sum(axis=0)
-    return head + n**-s * (n / (s - 1) + 0.5 + s / (12 * n) - s * (s + 1) * (s + 2) / (720 * n**3))
+    return -lambertw(-math.exp(-y), -1).real if y > 1 else 1.0

@@ -61,7 +61,7 @@ def check(problem, epsilon, means, counts):
     least = min(values)
     assert rivals.closest(math.inf, 10**6) == pytest.approx(least, rel=1e-6, abs=1e-12)
     assert rivals.certain
-    assert rivals.measure(rivals.nearest) == pytest.approx(least, rel=1e-6, abs=1e-12)
+    assert rivals.measure(rivals.glr, rivals.nearest) == pytest.approx(least, rel=1e-6, abs=1e-12)
     assert problem.structure.allows(rivals.answer(rivals.nearest))
     if 1e-9 < least < math.inf:  # no outcomes of at least 0 can cost less than nothing
         assert fresh().closest(least * 0.9999, 10**6) > least * 0.9999

@@ -51,11 +51,6 @@ class Mixture(Part):
             raise ValueError("the learner's weights do not fit its actions")
 
     @kernel
-    def accumulate(self) -> None:
-        """Add the present weights to the sums."""
-        self.elapsed += self.scale
-
-    @kernel
     def shrink(self, decay: float) -> None:
         self.scale, self.decay = self.scale * (1 - decay), decay
         if self.scale < 1e-6:  # any smaller, and the sums would lose digits

@@ -75,7 +75,7 @@ class Tracking(Part):
     def track(self) -> int:
         """The action to play for the present weights; -1 if none that has weight is available."""
         mixture = self.mixture
-        mixture.accumulate()
+        mixture.elapsed += mixture.scale  # adds the present weights to their sums
         is_stale = mixture.n_changed >= MANY or mixture.elapsed > self.horizon
         if is_stale or self.actions.size > self.leaves:
             self.build_tree(self.next_horizon())

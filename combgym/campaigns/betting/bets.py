@@ -5,8 +5,8 @@ import numpy as np
 from combgym.campaigns.plan import Plan
 from combgym.compiled import compiled, kernel
 from combgym.identification import Bennett, Betting, Rule
-from combgym.identification.rules.base import log_sum_exp
-from combgym.identification.rules.bennett import BOLDNESS, largest_log_mgf
+from combgym.identification.bets.base import log_sum_exp
+from combgym.identification.bets.bennett import BOLDNESS, largest_log_mgf
 
 
 @compiled

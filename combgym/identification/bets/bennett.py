@@ -7,8 +7,8 @@ import numpy as np
 
 from combgym.checks import real
 from combgym.compiled import compiled, jit, kernel
-from combgym.identification.rules.base import log_sum_exp
-from combgym.identification.rules.betting import Betting
+from combgym.identification.bets.base import log_sum_exp
+from combgym.identification.bets.betting import Betting
 
 BOLDNESS = 4.0  # a bet λ is this times one of Betting's fractions, over σ
 _LOG_HALF = math.log(0.5)
@@ -21,7 +21,7 @@ def largest_log_mgf(bet: float, rise: float, fall: float) -> float:
     No y of mean 0 that is at most `rise`, with a variance of at most `rise` · `fall`, has more.
     """
     up, down = bet * rise - math.log1p(rise / fall), -bet * fall - math.log1p(fall / rise)
-    return max(up, down) + math.log1p(math.exp(-abs(up - down)))
+    return np.logaddexp(up, down)
 
 
 @compiled

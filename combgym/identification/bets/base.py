@@ -13,7 +13,7 @@ from combgym.totals import Totals
 
 
 class Rule(Part):
-    """Bets against claims about one arm's mean. Give one as the `threshold` of an agent.
+    """Bets against claims about one arm's mean. Give them as the `threshold` of an agent.
 
     A subclass writes `log_capital`. The stopping rule does the rest: it multiplies the capitals
     of the arms in which a rival differs from the leader, finds the means that favour the rival

@@ -16,9 +16,9 @@ import numpy as np
 
 from combgym.checks import has_labels, real, reals
 from combgym.compiled import compiled, kernel
+from combgym.identification.bets.base import Rule, log_sum_exp, mixture_weights
 from combgym.identification.evidence import MixtureEvidence
 from combgym.identification.question import Question
-from combgym.identification.rules.base import Rule, log_sum_exp, mixture_weights
 from combgym.totals import Totals
 
 SHIFTS = 2.0 * 0.5 ** np.arange(18)  # s; the last serves counts of about 10¹⁰
@@ -83,25 +83,25 @@ class GaussianMixture(Rule):
 class GaussianEvidence(MixtureEvidence):
     """The closed form. All the arms of a rival share one term, which `term` names for bounds."""
 
-    rule: GaussianMixture
+    bets: GaussianMixture
     sigma: np.ndarray
     costs: np.ndarray  # for each arm and term
     cost_counts: np.ndarray  # the count for which an arm's costs were worked out
     terms: np.ndarray
 
-    def __init__(self, rule: GaussianMixture, question: Question, totals: Totals) -> None:
+    def __init__(self, bets: GaussianMixture, question: Question, totals: Totals) -> None:
         super().__init__(question, totals)
-        n, sigma = question.problem.n_arms, rule.sigma
-        self.rule, self.sigma = rule, reals("sigma", sigma if len(sigma) > 1 else sigma[0], n)
-        self.costs, self.cost_counts = np.zeros((n, len(rule.shifts))), np.full(n, -1.0)
-        self.terms = np.zeros(len(rule.shifts))
+        n, sigma = question.problem.n_arms, bets.sigma
+        self.bets, self.sigma = bets, reals("sigma", sigma if len(sigma) > 1 else sigma[0], n)
+        self.costs, self.cost_counts = np.zeros((n, len(bets.shifts))), np.full(n, -1.0)
+        self.terms = np.zeros(len(bets.shifts))
 
     @kernel
     def log_evidence(self, arms: np.ndarray, gains: np.ndarray) -> float:
-        rule, terms, totals = self.rule, self.terms, self.totals
+        bets, terms, totals = self.bets, self.terms, self.totals
         gap, lift, variance, extra = self.epsilon, 0.0, 0.0, 0.0
         for term in range(len(terms)):
-            terms[term] = rule.log_weights[term]
+            terms[term] = bets.log_weights[term]
         for slot in range(len(arms)):
             arm = arms[slot]
             scale, count = abs(gains[slot]) * self.sigma[arm], totals.counts[arm]
@@ -115,8 +115,8 @@ class GaussianEvidence(MixtureEvidence):
             return math.inf if gap > 0 else 0.0
         best = 0
         for term in range(len(terms)):
-            lead = max(gap + rule.shifts[term] * rule.precisions[term] * lift, 0.0)
-            spread = variance + rule.precisions[term] * extra
+            lead = max(gap + bets.shifts[term] * bets.precisions[term] * lift, 0.0)
+            spread = variance + bets.precisions[term] * extra
             terms[term] += lead**2 / (2 * spread)
             if term == 0 or terms[term] > terms[best]:
                 best, self.multiplier = term, lead / spread
@@ -130,16 +130,16 @@ class GaussianEvidence(MixtureEvidence):
         if self.cost_counts[arm] != count:
             self.cost_counts[arm] = count
             for term in range(len(self.terms)):
-                self.costs[arm, term] = self.rule.cost(term, count)
+                self.costs[arm, term] = self.bets.cost(term, count)
 
     @kernel
     def offset(self) -> float:
-        return self.rule.log_weights[self.term]
+        return self.bets.log_weights[self.term]
 
     @kernel
     def dual(self, arm: int, pull: float) -> float:
-        rule, term, count = self.rule, self.term, self.totals.counts[arm]
+        bets, term, count = self.bets, self.term, self.totals.counts[arm]
         self.update_costs(arm)
-        scale, precision = abs(pull) * self.sigma[arm] / count, rule.precisions[term]
-        lift, spread = scale * rule.shifts[term] * precision, scale**2 * (count + precision)
+        scale, precision = abs(pull) * self.sigma[arm] / count, bets.precisions[term]
+        lift, spread = scale * bets.shifts[term] * precision, scale**2 * (count + precision)
         return lift - spread / 2 - self.costs[arm, term]

@@ -8,7 +8,7 @@ import numpy as np
 from combgym.checks import real
 from combgym.compiled import compiled, kernel
 from combgym.families import Family
-from combgym.identification.rules.base import Rule, log_sum_exp, mixture_weights
+from combgym.identification.bets.base import Rule, log_sum_exp, mixture_weights
 
 _FRACTIONS = 0.95 * 0.65 ** np.arange(24)
 _TYPICAL_EVIDENCE = 6.0  # what one arm has contributed when a run stops, roughly

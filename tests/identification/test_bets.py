@@ -13,9 +13,9 @@ import agents
 from combgym import Problem
 from combgym.families import Bernoulli, Bounded, Gaussian
 from combgym.identification import Betting, GaussianMixture, Rule, StoppingRule, ask
+from combgym.identification.bets import ExponentialMixture, PoissonMixture, bets_for, gaussian
 from combgym.identification.capital import with_idle_share
 from combgym.identification.criteria import rank_weights
-from combgym.identification.rules import ExponentialMixture, PoissonMixture, gaussian, rule_for
 from combgym.structures import Explicit, Matching, Path, TopK
 from combgym.totals import Totals
 
@@ -28,7 +28,7 @@ def evidence_of(problem, counts, means, epsilon=0.0, variances=0.0):
     counts, means = np.array(counts, float), np.array(means, float)
     totals = Totals.from_means(counts, means, variances)
     question = ask(problem, Explicit([[0], range(1, problem.n_arms)]), epsilon)
-    return rule_for(problem.family).evidence(question, totals, 10.0)
+    return bets_for(problem.family).evidence(question, totals, 10.0)
 
 
 def integrated(term, count, distance):
@@ -132,7 +132,7 @@ def test_tables_fall_just_short_of_the_least_product(family, counts, means, vari
     problem = Problem(TopK(2, 1), family=family)
     evidence, rule = (
         evidence_of(problem, counts, means, epsilon, variances),
-        rule_for(problem.family),
+        bets_for(problem.family),
     )
 
     def total(null):
@@ -183,7 +183,7 @@ def test_the_certificate_agrees_with_brute_force(structure, units, epsilon, fami
         counts = np.ceil(scale * rng.uniform(0.2, 1, problem.n_arms))
         totals = Totals.from_sums(problem, counts, counts * means)
         standing = rule.standing(counts, counts * means)
-        bets = rule_for(problem.family, by_swaps=False)
+        bets = bets_for(problem.family, by_swaps=False)
         evidence = bets.evidence(rule.question, totals, standing.threshold)
         gains = answers[(answers @ means).argmin()] - answers
         least = min(evidence.measure(np.flatnonzero(c), c[c != 0]) for c in gains if c.any())

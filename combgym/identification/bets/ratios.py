@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from combgym.compiled import compiled, kernel
-from combgym.identification.rules.base import Rule, log_sum_exp, mixture_weights
+from combgym.identification.bets.base import Rule, log_sum_exp, mixture_weights
 
 _LOG_RATIOS = 4.0 * 0.6 ** np.arange(24)
 
