@@ -224,9 +224,8 @@ def _sources(name: str, keys: Sequence[Any], labels: Labels, may_omit: bool) -> 
 
 def _stacked(items: list[Any], axis: int) -> Any:
     """A dict's values as rows, or with `axis=1` as columns. Labels inside them are aligned."""
-    if not (
-        any(map(has_labels, items)) or (axis and any(hasattr(item, "__len__") for item in items))
-    ):
+    is_columns = axis and any(hasattr(x, "__len__") and not isinstance(x, str) for x in items)
+    if not (is_columns or any(map(has_labels, items))):
         return items
     import pandas as pd  # slow to import, and seldom needed
 

@@ -320,9 +320,9 @@ def _labels(name: str, labels: Iterable[Hashable] | None, size: int) -> list[Has
     listed = as_labels(labels)
     if len(listed) != size:
         raise ValueError(f"{name} has {len(listed):,} entries. Give {size:,}.")
-    [(label, times)] = collections.Counter(listed).most_common(1)
-    if times > 1:
-        raise ValueError(f"The label {label!r} appears {times} times. Make each one unique.")
+    for label, times in collections.Counter(listed).most_common(1):
+        if times > 1:
+            raise ValueError(f"The label {label!r} appears {times} times. Make each one unique.")
     return listed
 
 

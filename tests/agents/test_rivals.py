@@ -24,6 +24,7 @@ def teach(agent, rounds):
     for outcomes in rounds:
         lost = {} if outcomes else {"played": np.eye(agent.problem.n_units)[0]}
         agent.observe(agent.problem.observation(outcomes) | lost)
+    agent.bring_back(0)  # or the arm that was lost so often would be avoided
     return agent
 
 

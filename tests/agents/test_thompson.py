@@ -127,14 +127,13 @@ def test_estimates_use_the_measurements_and_not_their_rounding():
 
 
 @pytest.mark.interpreted
-def test_a_series_goes_by_its_labels_or_is_refused():
+def test_a_series_goes_by_its_labels():
     problem, series = Problem.from_labels("abc"), pd.Series({"c": 1, "b": 0, "a": 0})
     agent = CTS(problem, prior_mean=series, prior_weight=pd.Series({"c": 8}))
     assert agent.estimates()["count"].tolist() == [1, 1, 8]
     assert problem.names(agent.recommend()) == ["c"]
     assert gymnasium.make("TopK-v0", means=series).unwrapped.problem.arm_labels == ["c", "b", "a"]
-    with pytest.raises(ValueError, match="available has labels"):
-        agent.act(available=series)
+    assert problem.names(CTS(problem).act(available=series)) == ["c"]
 
 
 @pytest.mark.interpreted

@@ -259,7 +259,7 @@ def test_late_feedback_brings_its_own_context():
         (partial(agent.observe, problem.observation({"a": 1})), "played_context"),
         (partial(agent.act, context=[1, 2]), r"shape \(2,\)"),
         (partial(agent.act, context=[1, np.nan, 2]), r"context\[1\] is nan"),
-        (partial(agent.act, {"a": 1, "b": 0, "c": 1}, context=[1, 2, 3]), "available"),
+        (partial(agent.act, {"a": 1, "b": 0, "d": 1}, context=[1, 2, 3]), "available"),
     ]:
         with pytest.raises(ValueError, match=message):
             call()

@@ -120,7 +120,7 @@ def test_an_infinite_divergence_is_left_out_of_the_reward():
 
 
 def test_an_arm_weighs_as_much_as_its_units_but_is_seen_at_most_once_a_round():
-    agent = CombGame(Problem(TopK(3, 2), family=plain(Gaussian), units=UNITS), seed=0)
+    agent = CombGame(Problem(TopK(3, 2), family=plain(Gaussian, 1.0), units=UNITS), seed=0)
     assert agent.by_arm(np.array([0.9, 0.8, 0.3])) == pytest.approx([0.9, 1, 1])
     assert agent.by_arm(np.array([0.5, 0.2, 0.1])) == pytest.approx([0.5, 0.7, 0.3])
 

@@ -181,7 +181,7 @@ def test_estimates():
 
 @pytest.mark.parametrize("learner", ["lloo", "ofw", "adahedge", "hedge"])
 def test_a_saved_game_continues_exactly(learner, tmp_path):
-    problem = Problem(TopK(8, 3), family=plain(Gaussian))
+    problem = Problem(TopK(8, 3), family=plain(Gaussian, 1.0))
     instance = Instance(problem, np.zeros(8))
     agent = CombGame(problem, seed=0, learner=learner, answers="top-3", epsilon=0.01)
     play(agent, instance, 70)

@@ -53,5 +53,5 @@ def test_other_families_take_the_variance_at_the_alternative():
 @pytest.mark.parametrize(("count", "is_forced"), [(5, True), (6, False)])
 def test_a_hopeless_arm_is_played_only_while_its_count_is_below_the_root(count, is_forced):
     """After 85 or 86 rounds on three arms, √(t / d) is 5.3 or 5.4."""
-    agent = taught(plain(Gaussian), [[1] * 40, [0.9] * 40, [-50] * count])
+    agent = taught(plain(Gaussian, 1.0), [[1] * 40, [0.9] * 40, [-50] * count])
     assert agent.act()[2] == is_forced
