@@ -61,10 +61,7 @@ nav:
       - writing-an-agent.md
       - identification.md
       - stopping-rule.md
-      - budget.md
       - rl.md
-      - meta-rl.md
-      - vector.md
   - Real outcomes:
       - online.md
       - campaigns.md
@@ -73,11 +70,7 @@ nav:
       - Applications:
           - applications/adverts.md
           - applications/routing.md
-          - applications/experiments.md
-          - applications/proteins.md
-          - applications/influence.md
-          - applications/cascades.md
-          - applications/drift.md
+          - applications/batches.md
           - examples.md
       - Worlds:
           - worlds/sources.md
@@ -85,13 +78,13 @@ nav:
           - worlds/slates.md
           - worlds/adversaries.md
           - worlds/correlation.md
-          - worlds/budgets.md
-      - Your own:
-          - extending.md
-          - compiled.md
-  - Results:
+          - worlds/knapsacks.md
+      - extending.md
+  - Measurements:
       - benchmark.md
       - leaderboard.md
+      - measurements/regret.md
+      - measurements/identification.md
       - measurements/campaigns.md
       - reproduce.md
       - performance.md
