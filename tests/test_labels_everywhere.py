@@ -15,7 +15,7 @@ import agents
 import combgym
 from combgym import Instance, Problem, make_env
 from combgym.checks import array_of, bits, reals, vector
-from combgym.experiments.batched import BatchedLoop
+from combgym.experiments.loop import Loop
 from combgym.families import Gaussian
 from combgym.oracles import MaskedOracle, make_oracle
 from combgym.outcomes import Correlated, FunctionOfRound, PositionBased, Replay, Rows, Source
@@ -128,7 +128,7 @@ def vector_scores(given):
 
 def batched(given):
     agent = types.SimpleNamespace(act=lambda: None, recommend=lambda: [given(ACTION)] * 2)
-    loop = BatchedLoop(given.env(), lambda problem, seeds: agent, [0, 1], alpha=None, beta=1)
+    loop = Loop(given.env(), lambda problem, seeds: agent, [0, 1], alpha=None, beta=1)
     return loop.recommendations()
 
 

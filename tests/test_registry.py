@@ -34,8 +34,8 @@ def test_it_plays_feasibly_and_as_the_fused_loop_does_or_is_refused(env_id, name
         plays += observation["played"]
     loop = Loop(env, factory, seed=1)
     loop.play_to(ROUNDS)
-    assert loop.tracker.plays.tolist() == plays.tolist()
-    assert loop.recommendation().tolist() == agent.recommend().tolist()
+    assert loop.trackers[0].plays.tolist() == plays.tolist()
+    assert loop.recommendations()[0].tolist() == agent.recommend().tolist()
 
 
 def test_the_reference_page_is_current():

@@ -1,6 +1,7 @@
 """The one environment class."""
 
 import copy
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -16,11 +17,14 @@ from combgym.envs.seeding import SeededGenerator, stream_of
 from combgym.envs.spaces import FeasibleSets, observation_space
 from combgym.envs.world import Observation, World
 from combgym.instance import Instance
+from combgym.outcomes.phases import Phases
 from combgym.outcomes.redraw import Redraw, RedrawChoice
 from combgym.streams import stream
 
 #: The options that every id takes, beside those of its builder.
 WORLD_OPTIONS = ("availability", "redraw", "common_random_numbers")
+#: The wrappers that `gymnasium.make` puts on by itself. They only check.
+ADDED_BY_MAKE = (OrderEnforcing, PassiveEnvChecker)
 
 _INT8, _BOOL = np.dtype(np.int8), np.dtype(bool)
 
@@ -31,7 +35,7 @@ class BanditEnv(gymnasium.Env[Observation, np.ndarray]):
     metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}  # noqa: RUF012
     action_space: FeasibleSets
     options: dict[str, Any]  # those of the `WORLD_OPTIONS` that were given
-    _drawn: Instance  # what `redraw` made of `_instance`
+    _drawn: Instance  # what `redraw` and `_drift` made of `_instance`
     _world: World
 
     def __init__(
@@ -60,6 +64,7 @@ class BanditEnv(gymnasium.Env[Observation, np.ndarray]):
             redrawn = instance.redrawn(Redraw(redraw, stream(0, "redraw")))  # refuses a bad one now
             require_effect(instance, redrawn)
         self.problem, self._instance = instance.problem, instance
+        self._drift: Callable[[Instance], Instance] | None = None  # lent by a Drift wrapper
         given = (availability, redraw, bool(common_random_numbers) or None)
         self.options = {n: v for n, v in zip(WORLD_OPTIONS, given, strict=True) if v is not None}
         self._chances = None if availability is None else chances_of(self.problem, availability)
@@ -83,13 +88,16 @@ class BanditEnv(gymnasium.Env[Observation, np.ndarray]):
     @property
     def instance(self) -> Instance:
         """This episode's truth. A wrapper may replace it by another of the same problem."""
+        if isinstance(
+            self._drawn.source, Phases
+        ):  # the means under which the last round was played
+            return Instance(self.problem, self._world.means)
         return self._drawn
 
     @instance.setter
     def instance(self, instance: Instance) -> None:
-        if instance.problem is not self.problem or type(instance.source) is not type(
-            self._drawn.source
-        ):
+        is_alike = type(instance.source) is type(self._instance.source)
+        if instance.problem is not self.problem or not is_alike:
             raise ValueError(
                 "The new instance must share the environment's Problem and its kind of outcomes."
             )
@@ -176,6 +184,7 @@ class BanditEnv(gymnasium.Env[Observation, np.ndarray]):
         self._np_random = SeededGenerator(generator.bit_generator, self._np_random_seed)
 
     def _make_world(self, instance: Instance) -> None:
+        instance = self._drift(instance) if self._drift else instance
         is_common = "common_random_numbers" in self.options
         if instance.is_independent and self._chances is None and not is_common:
             self._world = World(instance, self.np_random)
@@ -257,6 +266,6 @@ def wrappers_of(env: Any) -> list[gymnasium.Wrapper]:
 
 def bare_bandit(env: Any, harmless: tuple[type, ...] = ()) -> BanditEnv | None:
     """The BanditEnv, if its only wrappers are `harmless` or the checks of `gymnasium.make`."""
-    while type(env) in (OrderEnforcing, PassiveEnvChecker, *harmless):
+    while type(env) in (*ADDED_BY_MAKE, *harmless):
         env = env.env
     return env if type(env) is BanditEnv else None

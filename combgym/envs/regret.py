@@ -32,11 +32,14 @@ class RegretTracker(Part):
         alpha = instance.problem.reward.approximation if alpha is None else alpha
         self.share = real("alpha", alpha, 0, 1, "(]") * real("beta", beta, 0, 1, "(]")
         self.plays = np.zeros(instance.problem.n_units, np.int64)
-        self._instance: Instance | None = None
-        self.follow(instance)
+        self.score_against(instance)
 
-    def follow(self, instance: Instance) -> None:
-        """Score the coming rounds against this instance, which a wrapper may have replaced."""
+    def follow(self, bandit: BanditEnv) -> None:
+        """Get ready for the round just played, before which the instance may have been replaced."""
+        if bandit.instance is not self._instance:
+            self.score_against(bandit.instance)
+
+    def score_against(self, instance: Instance) -> None:
         if instance.problem.n_units != len(self.plays):
             raise ValueError(
                 f"A wrapper changed the number of units from {len(self.plays):,} to "
@@ -48,8 +51,7 @@ class RegretTracker(Part):
 
     def record_round(self, bandit: BanditEnv) -> float:
         """Score the round that an environment has just played, and return its regret."""
-        if bandit.instance is not self._instance:
-            self.follow(bandit.instance)
+        self.follow(bandit)
         return self.record(bandit._world)
 
     @kernel
@@ -94,9 +96,8 @@ class MovingTracker(RegretTracker):
         self.best.may_tie = False  # which of two best actions it finds makes no difference
         self.ascending = np.zeros(problem.n_units, np.int64)
 
-    def record_round(self, bandit: BanditEnv) -> float:
-        world: Any = bandit._world
-        return self.record(world)
+    def follow(self, bandit: BanditEnv) -> None:
+        """The world holds the means."""
 
     @kernel
     def record(self, world: ChangingWorld) -> float:
@@ -123,12 +124,11 @@ class MovingTracker(RegretTracker):
 class EstimatingTracker(RegretTracker):
     """The same for a reward that needs a new `evaluator` for new means. It is plain Python."""
 
-    def record_round(self, bandit: BanditEnv) -> float:
-        return self.record(bandit._world)
+    follow = MovingTracker.follow
 
     def record(self, world: Any) -> float:
-        if world.has_moved and self._instance is not None:
-            self.follow(Instance(self._instance.problem, world.means))
+        if world.has_moved:
+            self.score_against(Instance(self._instance.problem, world.means))
         return super().record(world)
 
 
@@ -149,12 +149,14 @@ class HindsightTracker(RegretTracker):
         self.sums, self.best_of_past_episodes = np.zeros(len(instance.means)), 0.0
         self._reported = 0.0
 
-    def record_round(self, bandit: BanditEnv) -> float:
-        """What the round added to the regret, which can be negative."""
+    def follow(self, bandit: BanditEnv) -> None:
         world: Any = bandit._world
         if world.t == 1:
             self.best_of_past_episodes, self.sums[:] = self._best_total(), 0.0
-        self.record(world)
+
+    def record_round(self, bandit: BanditEnv) -> float:
+        """What the round added to the regret, which can be negative."""
+        super().record_round(bandit)
         before, self._reported = self._reported, self._best_total() - self.earned
         return self._reported - before
 

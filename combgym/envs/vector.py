@@ -234,17 +234,6 @@ class VectorBanditEnv(VectorEnv):
             others = [future.result() for future in futures]
         return [first, *others]
 
-    def _step_together(self, actions: Any) -> tuple[Observation, bool]:
-        """A shorter `step`, for a caller that resets all the rows at once when their episodes end.
-
-        It returns the observation, and whether they have ended.
-        """
-        observation = self._with_coming_round(self._play(actions)[0])
-        if self._last_round == math.inf:
-            return observation, False
-        self._rounds += 1
-        return observation, self._rounds[0] >= self._last_round
-
     def _play(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray]:
         """What a round shows and earns in each row, and which actions were repaired."""
         played, is_repaired = self._allowed(actions)

@@ -3,19 +3,20 @@
 import contextlib
 import functools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import gymnasium
 
 from combgym.checks import whole
 from combgym.envs.env import bandit_of
+from combgym.envs.regret import RegretTracker
 from combgym.experiments.budget import prepare_budget
 from combgym.experiments.caveats import has_fixed_independent_arms, identification_notes
 from combgym.experiments.loop import Factory, Loop
-from combgym.experiments.records import Run
 from combgym.experiments.setups import Setup, make_setup
 from combgym.experiments.simulation import MAX_ROUNDS
+from combgym.experiments.trials import Trial
 from combgym.families import Replay
 from combgym.identification import Question, ask
 from combgym.instance import Instance
@@ -36,18 +37,18 @@ def prepare_identification(
     checkpoints: Iterable[int] | None = None,
 ) -> Setup:
     """All of `identify` that comes before the first run."""
-    max_rounds = whole("max_rounds", max_rounds, 1, MAX_ROUNDS)
-    arguments: dict[str, Any] = {"max_rounds": min(max_rounds, bandit_of(env).instance.rounds)}
+    instance = bandit_of(env).instance
+    max_rounds = int(min(whole("max_rounds", max_rounds, 1, MAX_ROUNDS), instance.rounds))
     if budget is not None:
-        return prepare_budget(env, agents, seeds, budget, arguments["max_rounds"], checkpoints)
+        return prepare_budget(env, agents, seeds, budget, max_rounds, checkpoints)
     if checkpoints is not None:
         raise ValueError(
             "checkpoints need a budget: without one, each run stops at a round of its own. "
             "Give a budget, or leave the checkpoints out."
         )
-    trial, instance = functools.partial(_run, **arguments), bandit_of(env).instance
     _refuse_biased_feedback(instance)
-    setup, samples = make_setup("identify", trial, env, agents, seeds, arguments)
+    trial = Trial("identify", max_rounds, [max_rounds], _measure)
+    setup, samples = make_setup(trial, env, agents, seeds, {"max_rounds": max_rounds})
     for name, agent in samples.items():
         _require_stopping(name, agent)
         _question(agent, instance.problem)
@@ -80,27 +81,10 @@ def lower_bounds(env: gymnasium.Env, agents: Mapping[str, Factory]) -> dict[str,
     return bounds
 
 
-def _run(
-    env: gymnasium.Env,
-    name: str,
-    factory: Factory,
-    seed: int,
-    advance: Callable[[float], None] | None,
-    *,
-    max_rounds: int,
-) -> Run:
-    loop = Loop(env, factory, seed, until_done=True)
-    question = _question(loop.agent, loop.bandit.problem)
-    loop.play_to(max_rounds, None if advance is None else lambda n: advance(n / max_rounds))
-    answer = loop.recommendation()
-    final = {
-        "rounds": loop.rounds,
-        "stopped": bool(loop.agent.done),
-        "correct": question.accepts(answer, loop.bandit.instance.means),
-        "seconds": loop.seconds,
-        "compiled": loop.is_fused,
-    }
-    return Run(name, seed, final, {}, loop.tracker.plays, answer)
+def _measure(loop: Loop, tracker: RegretTracker, answer: Any) -> dict[str, Any]:
+    instance = loop.bandits[0].instance
+    correct = _question(loop.agent, instance.problem).accepts(answer, instance.means)
+    return {"rounds": loop.rounds, "stopped": bool(loop.agent.done), "correct": correct}
 
 
 def _refuse_biased_feedback(instance: Instance) -> None:

@@ -1,27 +1,26 @@
-"""One agent in one environment: fused into machine code where possible, else step by step."""
+"""One agent in one environment: in the compiled loop where possible, else through Gymnasium."""
 
 import copy
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
 from combgym.compiled.waiting import seconds_compiling
 from combgym.compiled.warmup import compile_now
 from combgym.envs.acting import actor
-from combgym.envs.env import BanditEnv, bandit_of, bare_bandit, make_env, was_reset
+from combgym.envs.env import BanditEnv, bandit_of, bare_bandit, was_reset
 from combgym.envs.regret import make_tracker
 from combgym.envs.wrappers.drift import Drift
 from combgym.envs.wrappers.record_regret import RecordRegret
-from combgym.experiments.fused import REFUSED, fuse
-from combgym.experiments.stepwise import Scorer
+from combgym.experiments.batched import Lockstep, recommended_rows
+from combgym.experiments.fused import REFUSED, Scorer, fuse
 
 Factory = Callable[..., Any]
 
-_TRANSPARENT = (OrderEnforcing, PassiveEnvChecker, RecordRegret)
+NO_BUDGET = 2**62
 _SLICE_SECONDS = 0.1  # how long compiled code may keep Ctrl-C and the progress bar waiting
 _SLICE_ROUNDS = 100_000
 
@@ -29,110 +28,112 @@ _SLICE_ROUNDS = 100_000
 class Loop:
     """The hand-written act, step, observe loop with `seed` for both the agent and `reset`.
 
-    With `until_done`, it ends early once the agent's `done` is true. `scoring` is alpha and beta.
+    A list of seeds is for a batched agent, which plays a run for each. With `until_done`, the loop
+    ends once the agent's `done` is true. `scoring` is alpha and beta.
     """
 
     def __init__(
         self,
         env: gymnasium.Env,
         factory: Factory,
-        seed: int,
+        seed: int | list[int],
         until_done: bool = False,
         **scoring: Any,
     ) -> None:
-        self.env, self.until_done = copy.deepcopy(env), until_done
+        self.env: Any = copy.deepcopy(env)
+        self.until_done, seeding = until_done, dict[str, Any](seed=seed)
+        if isinstance(seed, list):
+            self.env, seeding = Lockstep(self.env, len(seed)), {"seeds": list(seed)}
         self.observation, _ = self.env.reset(seed=seed)
-        self.agent = factory(self.bandit.problem, seed=seed)
-        self.tracker = make_tracker(self.bandit, **scoring)
-        self._act = actor(self.agent)
+        self.agent = factory(self.bandits[0].problem, **seeding)
+        self.trackers = [make_tracker(bandit, **scoring) for bandit in self.bandits]
         self.rounds, self.seconds, self._slice = 0, 0.0, 1
         self.measurements = 0  # the outcomes that the world has shown
-        self._fused: Any = None
-        self._play = self._play_wrapped
-        if _is_bare(self.env):
-            self._fused = fuse(self.agent, self.bandit._world, self.tracker, until_done)
-            self._scorer = Scorer(self.bandit._world, self.tracker)
-            self._play = self._play_bare if self._fused is None else self._play_fused
+        self._act, self._fused = actor(self.agent), None
+        self._types: Any = None
+        self._follow()
+        # These wrappers have done their work at `reset`, or change nothing that the agent sees.
+        if bandit := bare_bandit(self.env, (RecordRegret, Drift)):
+            self.env = bandit
+            self._fused = fuse(self.agent, bandit._world, self.trackers[0], until_done)
         self.is_fused = self._fused is not None
+        self._play = self._play_fused if self.is_fused else self._play_stepwise
         with compile_now():  # before any round, so that all are timed at full speed
-            self._play(0)
+            self._play(0, 0)
 
     @property
-    def bandit(self) -> BanditEnv:
-        """The environment under the wrappers, one of which may replace it at any time."""
-        return bandit_of(self.env)
+    def bandits(self) -> Sequence[BanditEnv]:
+        """Each run's environment under the wrappers, one of which may replace it at any time."""
+        return self.env.vector.envs if isinstance(self.env, Lockstep) else [bandit_of(self.env)]
 
-    def play_to(self, rounds: int, advance: Callable[[int], None] | None = None) -> None:
-        """Play on to round `rounds`, telling `advance` of the rounds as they pass."""
-        while self.rounds < rounds and not (self.until_done and self.agent.done):
-            wanted = min(self._slice, rounds - self.rounds)
+    def play_to(
+        self, rounds: int, budget: int = NO_BUDGET, advance: Callable[[int], None] | None = None
+    ) -> None:
+        """Play on until the loop `has_ended`, telling `advance` of the rounds as they pass."""
+        while not self.has_ended(rounds, budget):
+            wanted = min(self._slice, rounds - self.rounds, budget - self.measurements)
             if self.is_fused:
                 self.agent.reserve(wanted)
             start = time.perf_counter() - seconds_compiling()
-            played = self._play(wanted)
+            played = self._play(wanted, budget)
             elapsed = time.perf_counter() - seconds_compiling() - start
             self.rounds, self.seconds = self.rounds + played, self.seconds + elapsed
-            fitting = int(wanted * _SLICE_SECONDS / max(elapsed, 1e-9))
+            fitting = int(played * _SLICE_SECONDS / max(elapsed, 1e-9))
             self._slice = max(1, min(fitting, 2 * self._slice, _SLICE_ROUNDS))
             if advance:
                 advance(played)
 
-    def recommendation(self) -> np.ndarray | None:
-        """The agent's best guess, if it offers one."""
-        recommend = getattr(self.agent, "recommend", None)
-        return None if recommend is None else np.asarray(recommend())
+    def has_ended(self, rounds: int, budget: int) -> bool:
+        """Whether it has played so many rounds, or made so many measurements, or is done."""
+        is_spent = self.rounds >= rounds or self.measurements >= budget
+        return is_spent or (self.until_done and self.agent.done)
 
-    def _play_fused(self, rounds: int) -> int:
-        played = (self._fused.play_until_done if self.until_done else self._fused.play)(rounds)
-        if played == REFUSED:
-            raise self._fused.refusal()
-        self.measurements = self._fused.measurements
+    def recommendations(self) -> Sequence[np.ndarray | None]:
+        """The agent's best guess in each run, if it offers one."""
+        if getattr(self.agent, "recommend", None) is None:
+            return [None] * len(self.trackers)
+        if isinstance(self.env, Lockstep):
+            return recommended_rows(self.agent.recommend(), self.env.vector)
+        return [np.array(self.agent.recommend())]
+
+    def _play_fused(self, rounds: int, budget: int) -> int:
+        fused: Any = self._fused
+        if (played := fused.play(rounds, budget)) == REFUSED:
+            raise self.agent._refusal(fused.check, fused.world.available)
+        self.measurements = fused.measurements
         return played
 
-    def _play_bare(self, rounds: int) -> int:
-        """With no wrapper in the way, the world and its instance stay the same throughout."""
-        agent, act, step, score = self.agent, self._act, self.bandit.step, self._scorer.score
-        until_done, observation, played = self.until_done, self.observation, 0
-        while played < rounds and not (until_done and agent.done):
-            observation = step(act(observation))[0]
-            score()
+    def _play_stepwise(self, rounds: int, budget: int) -> int:
+        env, agent, act, until_done = self.env, self.agent, self._act, self.until_done
+        observation, measurements, score = self.observation, self.measurements, self._scorer.score
+        played = 0
+        while played < rounds and measurements < budget and not (until_done and agent.done):
+            action = act(observation)
+            observation, _, terminated, truncated, _ = env.step(action)
+            bandit = env.unwrapped
+            if bandit._world is not self._world or bandit._drawn is not self._instance:
+                if was_reset(env, terminated or truncated):  # by a wrapper, so no round was played
+                    if bandit.problem.context_shape or bandit._world.available is not None:
+                        action = act(observation)  # the new episode shows another round
+                    observation, _, terminated, truncated, _ = env.step(action)
+                self._follow()
+                score = self._scorer.score
+            measurements += score()
             agent.observe(observation)
             played += 1
-        self.observation, self.measurements = observation, self._scorer.measurements
+            if (terminated or truncated) and not self._world.is_over:
+                observation, _ = env.reset()
+        self.observation, self.measurements = observation, measurements
         return played
 
-    def _play_wrapped(self, rounds: int) -> int:
-        for played in range(rounds):
-            if self.until_done and self.agent.done:
-                return played
-            action, world = self._act(self.observation), self.bandit._world
-            observation, _, terminated, truncated, _ = self.env.step(action)
-            if self.bandit._world is not world and was_reset(self.env, terminated or truncated):
-                if self.bandit.problem.context_shape or world.available is not None:
-                    action = self._act(observation)  # the new episode shows another round
-                observation, _, terminated, truncated, _ = self.env.step(action)
-            self.agent.observe(observation)
-            self.tracker.record_round(self.bandit)
-            self.measurements += self.bandit._world.n_observed
-            self.observation = observation
-            if (terminated or truncated) and not self.bandit._world.is_over:
-                self.observation, _ = self.env.reset()
-        return rounds
-
-
-def without_drift(env: gymnasium.Env) -> gymnasium.Env:
-    """If `Drift` is the only wrapper that matters, an environment with its schedule as a source."""
-    outer = env
-    while type(outer) in _TRANSPARENT:
-        outer = outer.env  # type: ignore[attr-defined]
-    if type(outer) is not Drift or not _is_bare(outer.env):
-        return env
-    bandit = bandit_of(env)
-    return make_env(
-        copy.deepcopy(outer).as_source(), on_infeasible=bandit.on_infeasible, **bandit.options
-    )
-
-
-def _is_bare(env: Any) -> bool:
-    """Whether no wrapper could change what the agent does or sees."""
-    return bare_bandit(env, (RecordRegret,)) is not None
+    def _follow(self) -> None:
+        """Score the present worlds, which a new episode or a wrapper may have replaced."""
+        bandits = self.bandits
+        self._world, self._instance = bandits[0]._world, bandits[0]._drawn
+        for tracker, bandit in zip(self.trackers, bandits, strict=True):
+            tracker.follow(bandit)
+        types = self._world._numba_type_, self.trackers[0]._numba_type_
+        if types != self._types:  # a new scorer costs as much as a short episode
+            self._types, self._scorer = types, Scorer(self.trackers, [self._world] * len(bandits))
+        for row, bandit in enumerate(bandits):
+            self._scorer.worlds[row] = bandit._world

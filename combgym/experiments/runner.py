@@ -96,8 +96,7 @@ def _unplayed(setup: Setup, ended: Outcomes) -> Iterator[tuple[str, int | list[i
 
 def _payload(setup: Setup, name: str, travels: bool) -> Any:
     """What a run needs. It is pickled once, and as bytes Dask can resend it if a worker is lost."""
-    factory = setup.agents[name]
-    payload = setup.batch_trial if is_batched(factory) else setup.trial, setup.env, factory
+    payload = setup.trial, setup.env, setup.agents[name]
     if not travels:
         return payload
     try:
@@ -130,13 +129,12 @@ def _attempt(
     name: str,
     seed: int | list[int],
     payload: Any,
-    advance: Callable[[float], None] | None = None,
+    advance: Callable[[float], None] = lambda share: None,
 ) -> tuple[int, Sequence[Run | Failure]]:
     """Play one run, or a batch for a list of seeds. A batch fails as a whole."""
     try:
         trial, env, factory = pickle.loads(payload) if isinstance(payload, bytes) else payload
-        played = trial(env, name, factory, seed, advance)
-        return place, played if isinstance(seed, list) else [played]
+        return place, trial.play(env, name, factory, seed, advance)
     except (Exception, SystemExit) as error:
         cause: BaseException | None = error
         while cause is not None:  # compiled code turns Ctrl-C into a SystemError

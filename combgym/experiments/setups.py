@@ -13,13 +13,9 @@ from combgym.envs.env import bandit_of
 from combgym.experiments import provenance
 from combgym.experiments.batched import is_batched, require_batchable
 from combgym.experiments.loop import Factory
-from combgym.experiments.records import Experiment, Layout, Run
+from combgym.experiments.records import Experiment, Layout
+from combgym.experiments.trials import Trial
 from combgym.problem import Problem
-
-#: Called as trial(env, name, factory, seed, advance); `advance` takes a fraction of the run.
-Trial = Callable[[gymnasium.Env, str, Factory, int, Callable[[float], None] | None], Run]
-#: The same for a batched agent, with every seed and a run for each.
-BatchTrial = Callable[..., list[Run]]
 
 MAX_SEEDS = 1_000_000
 
@@ -34,7 +30,6 @@ class Setup:
     agents: Mapping[str, Factory]
     #: Finds the values that theory gives. That can be slow, so it waits until they are wanted.
     references: Callable[[], dict[str, Any]] = dict
-    batch_trial: BatchTrial | None = None
 
     def complete(self) -> None:
         """Add to the experiment what a report will need once the environment is gone."""
@@ -46,35 +41,30 @@ class Setup:
 
 
 def make_setup(
-    kind: str,
     trial: Trial,
     env: gymnasium.Env,
     agents: Mapping[str, Factory],
     seeds: int | Iterable[int],
     arguments: dict[str, Any],
-    complete: Callable[[Factory], Factory] = lambda factory: factory,
-    batch_trial: BatchTrial | None = None,
 ) -> tuple[Setup, dict[str, Any]]:
-    """The setup, and one of each agent: making them refuses a bad pairing before any run.
-
-    `complete` gives a factory the options that `trial` will give it. Without `batch_trial`,
-    batched agents are refused.
-    """
+    """The setup, and one of each agent: making them refuses a bad pairing before any run."""
+    kind = "simulate" if trial.kind == "simulate" else "identify"  # the function that was called
     problem, listed = bandit_of(env).problem, _seed_list(seeds)
     check_factories(agents)
     for name in (name for name in agents if is_batched(agents[name])):
-        if batch_trial is None:
+        if kind != "simulate":
             raise ValueError(
                 f"{name!r} is batched, but {kind} stops each run at a round of its own. Use an "
                 "unbatched agent; or simulate, whose results hold the recommendations."
             )
         require_batchable(name, env)
     described = {name: provenance.describe_agent(factory) for name, factory in agents.items()}
-    samples = {name: _sample(name, complete(agents[name]), problem, listed) for name in agents}
+    told = {name: trial.told(factory, trial.checkpoints[-1]) for name, factory in agents.items()}
+    samples = {name: _sample(name, factory, problem, listed) for name, factory in told.items()}
     environment = provenance.describe_environment(env)
     shown = arguments | {"seeds": len(listed) if listed == list(range(len(listed))) else listed}
     experiment = Experiment(
-        kind=kind,
+        kind=trial.kind,
         environment=environment,
         agents=described,
         seeds=listed,
@@ -85,7 +75,7 @@ def make_setup(
         references={},
         layout=Layout(problem.unit_labels, problem.arm_labels),
     )
-    return Setup(experiment, trial, env, dict(agents), batch_trial=batch_trial), samples
+    return Setup(experiment, trial, env, dict(agents)), samples
 
 
 def check_factories(agents: Any) -> None:

@@ -85,6 +85,40 @@ def test_bad_schedules_are_refused(options, message):
         coins(**options)
 
 
+def test_wrappers_can_share_an_environment_and_leave_it_still():
+    env = gymnasium.make("TopK-v0", means=[1, 0], k=1)
+    quick, slow = (Drift(env, [[0, 1]], every) for every in (1, 2))
+    firsts = [[means[0] for means in trace(each, 4)] for each in (quick, slow, env)]
+    assert firsts == [[1, 0, 1, 0], [1, 1, 0, 0], [1, 1, 1, 1]]
+
+
+def test_episodes_that_an_inner_wrapper_begins_drift_too():
+    env = gymnasium.make("TopK-v0", means=[1, 0], k=1, max_episode_steps=2)
+    env = Drift(gymnasium.wrappers.Autoreset(env), [[0, 1]], every=1)
+    assert [means[0] for means in trace(env, 5)] == [1, 0, 1, 1, 0]  # the third step resets
+
+
+def test_an_answer_is_judged_by_the_last_phase():
+    class First:
+        done = False
+
+        def __init__(self, problem, seed):
+            self.act = self.recommend = lambda: np.array(FIRST)
+
+        def observe(self, observation): ...
+
+    env = coins(means=[[0, 1]], every=2)
+    finals = [combgym.identify(env, {"a": First}, 1, rounds).final for rounds in (2, 3)]
+    assert [final.correct[0] for final in finals] == [True, False]
+
+
+def test_a_drift_that_would_have_no_effect_is_refused():
+    with pytest.raises(ValueError, match="has a Drift already"):
+        Drift(coins())
+    with pytest.raises(ValueError, match=r"Call reset\(\) on Drift first"):
+        Drift(gymnasium.make("TopK-v0", means=[1, 0], k=1).unwrapped).step(FIRST)
+
+
 def test_replayed_measurements_are_refused():
     instance = combgym.Instance(combgym.Problem.from_labels("ab"), Replay(np.eye(2)))
     with pytest.raises(ValueError, match="no means to move"):

@@ -15,7 +15,7 @@ import agents
 import combgym
 from combgym.compiled import compiled, kernel
 from combgym.envs.common_numbers import CommonNumbers
-from combgym.experiments.loop import Loop, without_drift
+from combgym.experiments.loop import Loop
 from combgym.outcomes import FunctionOfRound, Replay, Rows, Source
 from combgym.wrappers import Drift, RecordRegret
 
@@ -219,11 +219,10 @@ def test_shuffled_data_keep_to_their_means(source):
 def test_drift_runs_compiled_as_it_does_by_hand(env_id, options):
     env = Drift(gymnasium.make(env_id), **options)
     results = assert_simulate_agrees(env, by_hand(env, agents.CTS, 60))
-    stepwise = Loop(env, agents.CTS, 0)
+    stepwise = Loop(gymnasium.Wrapper(env), agents.CTS, 0)
     stepwise.play_to(60)
-    assert results.final.greedy_regret[0] == pytest.approx(stepwise.tracker.greedy_regret)
+    assert results.final.greedy_regret[0] == pytest.approx(stepwise.trackers[0].greedy_regret)
     assert results.regret_against == "the best action of each round"
-    assert without_drift(env.env) is env.env
 
 
 @pytest.mark.only_compiled

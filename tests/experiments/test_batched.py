@@ -125,7 +125,7 @@ WORLDS = {
         combgym.Instance(combgym.Problem(Neighbours(4, 2)), [0.1, 0.5, 0.6, 0.3])
     ),
 }
-SLOW_TO_COMPILE = ("availability", "drift", "drifting episodes", "adversary")
+SLOW_TO_COMPILE = ("availability", "drift", "adversary")
 
 
 @pytest.mark.parametrize("world", WORLDS)
@@ -185,20 +185,12 @@ def test_a_failed_batch_fails_each_of_its_seeds_and_no_other_agent():
         (lambda: combgym.identify("TopK-v0", {"a": Shared}), "'a' is batched, but identify"),
         (lambda: combgym.identify("TopK-v0", {"a": Shared}, budget=50), "'a' is batched"),
         (lambda: play(TransformReward(top_k(), abs), Shared), "cannot run under TransformReward"),
-        (lambda: play(Drift(Drift(top_k())), Shared), "cannot run under Drift"),
         (lambda: play("TopK-v0", lambda problem, seeds: Shared(problem, seeds)), "batched = True"),
     ],
 )
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
-
-
-def test_a_class_that_takes_one_seed_may_mean_something_else_by_batched():
-    class Released(Single):
-        batched = True
-
-    assert_same(play("TopK-v0", Released), play("TopK-v0", Single))
 
 
 def test_resuming_plays_the_whole_batch_again_but_only_if_a_run_is_missing(tmp_path):

@@ -7,8 +7,7 @@ import gymnasium
 import numpy as np
 
 from combgym.checks import is_pandas, whole
-from combgym.envs.env import bandit_of
-from combgym.envs.seeding import stream_of
+from combgym.envs.env import bandit_of, wrappers_of
 from combgym.instance import Instance
 from combgym.outcomes import Replay, Source
 from combgym.outcomes.phases import Phases, PhasesOfFunction
@@ -38,8 +37,9 @@ class Drift(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
             self, means=means, every=every, gradual=gradual
         )
         gymnasium.Wrapper.__init__(self, env)
-        self._bandit, every = bandit_of(env), whole("every", every)
-        own = self._bandit._instance
+        own = bandit_of(env)._instance
+        if any(isinstance(inner, Drift) for inner in wrappers_of(env)):
+            raise ValueError("This environment has a Drift already. Give one Drift all the phases.")
         if isinstance(own.source, Replay):
             raise ValueError(
                 "Replayed measurements have no means to move. "
@@ -50,51 +50,45 @@ class Drift(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
                 f"The means here are those of a source, {type(own.source).__name__}, and Drift "
                 "cannot move them. Write a Source of your own, whose begin_round does both."
             )
+        self._pace = whole("every", every), gradual
+        self._function = means if callable(means) else None
+        self._later = []
         if callable(means):
-            self._cycle = [Instance(own.problem, means(0))]
-            self._phases: Phases = PhasesOfFunction(self._cycle[0].means, means, every, gradual)
-        else:
+            self._first = Instance(own.problem, means(0)).means
+        elif means is not None:
             rows = own.problem.by_arm("means", means, axis=1)
             rows = np.array(rows) if is_pandas(rows) else rows
-            is_list = isinstance(rows, Sequence | np.ndarray) and len(rows) and np.ndim(rows[0])
-            if means is not None and not is_list:
+            if not (isinstance(rows, Sequence | np.ndarray) and len(rows) and np.ndim(rows[0])):
                 raise ValueError(f"means is {means!r:.60}. Give a list of means for each phase.")
-            later = [] if means is None else [Instance(own.problem, phase) for phase in rows]
-            self._cycle = [own, *later]
-            self._phases = Phases(own.means, [phase.means for phase in later], every, gradual)
-        self._bandit.instance = self._cycle[0]
-        self._rewind()
+            self._later = [Instance(own.problem, phase).means for phase in rows]
+
+    def drifting(self, instance: Instance) -> Instance:
+        """An episode's instance with the phases as its source, which is what moves the means."""
+        if self._function is None:
+            return Instance(instance.problem, Phases(instance.means, self._later, *self._pace))
+        return Instance(
+            instance.problem, PhasesOfFunction(self._first, self._function, *self._pace)
+        )
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        self._bandit.instance = self._cycle[0]
-        result = self.env.reset(seed=seed, options=options)
-        if bandit_of(self.env) is not self._bandit:
-            raise ValueError(
-                "A wrapper inside Drift replaced the environment whose means it moves. "
-                "Let that wrapper put Drift around each new environment instead."
-            )
-        self._rewind()
-        return result
+        return self._with_drift(self.env.reset, seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        # The means move before the round, so that afterwards they are those it was played under.
-        bandit, phases = self._bandit, self._playing
-        phases.begin_round(self._round + 1, stream_of(bandit.np_random, "drift"))
-        if (phases.means != bandit.instance.means).any():
-            # A listed phase keeps its Instance, which has already found its best action.
-            listed = self._cycle[phases.number % len(self._cycle)]
-            is_listed = (phases.means == listed.means).all()
-            bandit.instance = listed if is_listed else Instance(bandit.problem, phases.means)
-        result = self.env.step(action)
-        self._round += 1
+        return self._with_drift(self.env.step, action)  # an inner Autoreset may begin an episode
+
+    def _with_drift(self, call: Callable[..., Any], *args: Any, **options: Any) -> Any:
+        """Only episodes that begin in this call drift, since others may share the environment."""
+        bandit = bandit_of(self.env)
+        bandit._drift = self.drifting
+        try:
+            result = call(*args, **options)
+        finally:
+            bandit._drift = None
+        if not isinstance(self.env.unwrapped._world.source, Phases):  # type: ignore[attr-defined]
+            raise ValueError(
+                "This episode does not drift. Call reset() on Drift first. If a wrapper has "
+                "replaced the environment or its instance, let it put Drift around each new one."
+            )
         return result
-
-    def as_source(self) -> Instance:
-        """The same drift as an instance, which needs no wrapper and so can run compiled."""
-        return Instance(self._bandit.problem, self._phases)
-
-    def _rewind(self) -> None:
-        self._round, self._playing = 0, self._phases.for_episode(self._bandit.problem)
-        self._playing.means[:] = self._bandit.instance.means  # which `redraw` may have changed
