@@ -77,12 +77,6 @@ class Sweep(SweepMeasurements[Results]):
 
         return write_report(folder, [sweep_section(self, math, column)])
 
-    @classmethod
-    def load(cls, folder: Folder) -> "Sweep":
-        """The sweep that was stored in a folder."""
-        points, command = read_index(folder)
-        return cls(points, [_stored(each) for each in point_folders(folder, len(points))], command)
-
 
 def results_of(
     setups: Sequence[Setup],
@@ -107,7 +101,10 @@ def load_results(folder: Folder) -> Any:
 
     It needs neither the original data nor the agents, and runs no code from the folder.
     """
-    return Sweep.load(folder) if Path(folder, INDEX).exists() else _stored(folder)
+    if not Path(folder, INDEX).exists():
+        return _stored(folder)
+    points, command = read_index(folder)
+    return Sweep(points, [_stored(each) for each in point_folders(folder, len(points))], command)
 
 
 def _stored(folder: Folder) -> Results:

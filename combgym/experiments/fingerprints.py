@@ -24,7 +24,7 @@ import numpy as np
 
 from combgym.compiled import Part
 from combgym.compiled.cache import is_ours
-from combgym.envs.env import BanditEnv
+from combgym.envs.env import ADDED_BY_MAKE, BanditEnv
 from combgym.envs.regret import RegretTracker
 from combgym.instance import Instance
 from combgym.problem import Problem
@@ -201,7 +201,7 @@ def _environment_parts(value: Any) -> list[Any]:
         state = value.__getstate__().items()
         left_out = {*value.scratch_fields, *_OF_THE_PROBLEM}
         return [type(value), *(item for item in state if item[0] not in left_out)]
-    if type(value) in (gymnasium.wrappers.OrderEnforcing, gymnasium.wrappers.PassiveEnvChecker):
+    if type(value) in ADDED_BY_MAKE:
         return [value.env]
     if isinstance(value, gymnasium.Wrapper):
         return [type(value), *(item for item in vars(value).items() if item[0] != "_cached_spec")]

@@ -21,10 +21,10 @@ class Measurements:
     """All of `combgym.Results` but its figures and its report, which are made from this."""
 
     def __init__(
-        self, experiment: Experiment, outcomes: Outcomes, plan: Setup | None = None
+        self, experiment: Experiment, outcomes: Outcomes, setup: Setup | None = None
     ) -> None:
-        self._setup = plan
-        self.problem = None if plan is None else plan.env.get_wrapper_attr("problem")
+        self._setup = setup
+        self.problem = None if setup is None else setup.env.get_wrapper_attr("problem")
         keys = [(agent, seed) for agent in experiment.agents for seed in experiment.seeds]
         ended = [outcomes[key] for key in keys if key in outcomes]
         self.experiment, self.notes = experiment, list(experiment.notes)

@@ -12,19 +12,18 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-import gymnasium
 import numpy as np
 import pandas as pd
 
 from combgym.compiled import Part
 from combgym.compiled.cache import is_ours
-from combgym.envs.env import bandit_of
+from combgym.envs.env import ADDED_BY_MAKE, bandit_of
+from combgym.experiments.fingerprints import fingerprint
 from combgym.instance import Instance
 from combgym.outcomes import Source
 
 _LONGEST = 200  # characters; a longer value is shown by its digest
 _DEEPEST = 6  # levels of nesting; a deeper value is shown by the name of its type
-_ADDED_BY_MAKE = (gymnasium.wrappers.OrderEnforcing, gymnasium.wrappers.PassiveEnvChecker)
 
 
 def versions() -> dict[str, str]:
@@ -40,7 +39,7 @@ def describe_environment(env: Any) -> dict[str, Any]:
     """Its id, options and wrappers, and a digest of the instance that was built from its data."""
     bandit, wrappers = bandit_of(env), []
     while env is not bandit:
-        if type(env) not in _ADDED_BY_MAKE:
+        if type(env) not in ADDED_BY_MAKE:
             state = getattr(env, "_saved_kwargs", None) or _public(vars(env), but="env")
             wrappers.append(_call(_name(type(env)), (), state))
         env = env.env
@@ -55,11 +54,8 @@ def describe_environment(env: Any) -> dict[str, Any]:
 
 
 def describe_agent(factory: Any) -> dict[str, str]:
-    """The factory as Python text, with a digest of the code where that is the user's own."""
-    inner = factory
-    while isinstance(inner, functools.partial):
-        inner = inner.func
-    return {"factory": describe(factory, longest=10 * _LONGEST), "code": _code_digest(inner)}
+    """The factory as Python text."""
+    return {"factory": describe(factory, longest=10 * _LONGEST)}
 
 
 def python_command(kind: str, environment: Any, agents: Any, arguments: dict[str, Any]) -> str:
@@ -124,7 +120,7 @@ def _spell(value: Any, depth: int) -> str:
             return inner(value.func)
         return _call("functools.partial", (value.func, *value.args), value.keywords, depth)
     if inspect.isfunction(value):
-        return f"<{value.__name__} {_code_digest(value, depth)[:16]}>"
+        return f"<{value.__name__} {fingerprint(value).digest[:16]}>"
     if inspect.ismethod(value):
         return f"{inner(value.__self__)}.{value.__name__}"
     if isinstance(value, Part) and hasattr(value, "definition") and is_ours(type(value)):
@@ -155,48 +151,6 @@ def _name(definition: Any) -> str:
 
 def _public(state: Mapping[str, Any], but: str = "") -> dict[str, Any]:
     return {name: value for name, value in state.items() if name[0] != "_" and name != but}
-
-
-def _code_digest(definition: Any, depth: int = 0) -> str:
-    """A digest that changes when a user edits this function or class; empty for our own.
-
-    It covers a function's bytecode and the values that it captures, or a class's methods.
-    """
-    if inspect.isfunction(definition) and not is_ours(definition):
-        return _digest(_function_text(definition, depth))
-    owner = definition if inspect.isclass(definition) else type(definition)
-    members = [
-        (name, _function_text(member, _DEEPEST) if inspect.isfunction(member) else repr(member))
-        for base in owner.__mro__
-        if not is_ours(base) and base.__module__ not in ("builtins", "functools")
-        for name, raw in sorted(vars(base).items())
-        if inspect.isfunction(member := getattr(raw, "__wrapped__", raw))
-        or (name[0] != "_" and isinstance(member, str | int | float))
-    ]
-    return _digest(repr(members)) if members else ""
-
-
-def _function_text(function: Any, depth: int) -> str:
-    def instructions(code: Any) -> Any:
-        constants = [instructions(c) if inspect.iscode(c) else describe(c) for c in code.co_consts]
-        return code.co_code, code.co_names, constants
-
-    code = function.__code__
-    cells = [cell.cell_contents for cell in function.__closure__ or () if _is_bound(cell)]
-    used = {name: function.__globals__.get(name) for name in code.co_names}
-    values = [*cells, *used.values(), function.__defaults__, function.__kwdefaults__]
-    if depth >= _DEEPEST:  # keep constants only, as mutable globals change during a run
-        values = [value for value in values if isinstance(value, str | int | float | tuple)]
-    classes = [_code_digest(value) for value in values if inspect.isclass(value) and not depth]
-    return repr([instructions(code), classes, [describe(value, depth + 2) for value in values]])
-
-
-def _is_bound(cell: Any) -> bool:
-    """Whether a closure's variable has been assigned. Reading one that has not raises."""
-    try:
-        return cell.cell_contents is not cell
-    except ValueError:
-        return False
 
 
 def _instance_digest(instance: Instance) -> str:

@@ -69,7 +69,7 @@ class Experiment:
     references: dict[str, Any]
     layout: Layout
     #: For each agent, the digest of the settings that its stored runs must carry.
-    stamps: dict[str, str] = dataclasses.field(default_factory=dict)
+    stamps: dict[str, Any] = dataclasses.field(default_factory=dict)
 
     @property
     def instance_may_change(self) -> bool:

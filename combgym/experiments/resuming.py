@@ -36,9 +36,7 @@ class Code:
         """Why this code may not give these runs, and the agent if it is the only one concerned."""
         for run in runs:
             name, agent = run.agent, self._agents[run.agent]
-            if "source" not in run.stamp:
-                return "they are from format version 1, which does not record the code", None
-            if run.stamp["source"] != SOURCE_DIGEST:
+            if run.stamp.get("source") != SOURCE_DIGEST:
                 return "the source of combgym, or the build of Python, has changed", None
             if run.stamp.get("environment") != self._environment.digest:
                 return "the code or the attributes of the environment or a wrapper differ", None
@@ -54,13 +52,13 @@ class Code:
 def settings_digest(experiment: Experiment, agent: str) -> str:
     """A digest of the settings that decide one agent's runs."""
     environment = [experiment.environment[key] for key in ("digest", "wrappers", "on_infeasible")]
-    if options := _world_options(experiment):
-        environment.append(options)
+    factory = experiment.agents[agent]["factory"]
     settings = (
         experiment.kind,
         environment,
+        _world_options(experiment),
         experiment.arguments,
-        experiment.agents[agent]["factory"],
+        factory,
     )
     return hashlib.sha256(json.dumps(settings, default=plain).encode()).hexdigest()[:20]
 

@@ -50,7 +50,7 @@ def read_manifest(path: Path) -> dict[str, Any]:
         raise ValueError(f"{path.parent} has no {path.name}. Give a folder that --out wrote.")
     try:
         content = json.loads(path.read_bytes())
-        has_our_format, version = content.pop("format") == FORMAT, content.pop("version")
+        has_our_format, version = content.pop("format") == FORMAT, content["version"]
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         has_our_format = False
     if not has_our_format:
@@ -58,6 +58,13 @@ def read_manifest(path: Path) -> dict[str, Any]:
     if version not in range(1, VERSION + 1):
         raise ValueError(f"{path} has format version {version!r}, not {VERSION}. Upgrade combgym.")
     return content
+
+
+def upgrade(manifest: dict[str, Any]) -> dict[str, Any]:
+    """An experiment's manifest in the latest format, the only one that `Store` reads."""
+    if manifest["version"] == 1:  # its runs have no stamp, so none is asked of them
+        return manifest | {"stamps": dict.fromkeys(manifest["agents"])}
+    return manifest
 
 
 def refuse_to_overwrite(folder: Path) -> None:
@@ -106,9 +113,10 @@ class Store:
         path = Path(folder, MANIFEST)
         content = read_manifest(path)
         try:
+            content = upgrade(content)
             layout = _layout(**_known_fields(Layout, content.pop("layout")))
             store = cls(folder, Experiment(**_known_fields(Experiment, content), layout=layout))
-            store.experiment.stamps = dict(store.experiment.stamps)
+            store.experiment.stamps = {name: content["stamps"][name] for name in content["agents"]}
             store.experiment.seeds = [int(seed) for seed in store.experiment.seeds]
             title, kind = store.experiment.title, store.experiment.kind
         except (ValueError, KeyError, TypeError, AttributeError):
@@ -142,20 +150,15 @@ class Store:
     def begin(self) -> dict[tuple[str, int], Run]:
         """Record the experiment, and return the runs that need not be played again."""
         kept, experiment = {}, self.experiment
-        stamps = {name: resuming.settings_digest(experiment, name) for name in experiment.agents}
+        experiment.stamps = {a: resuming.settings_digest(experiment, a) for a in experiment.agents}
         if (self.folder / MANIFEST).exists():
             earlier = Store.open(self.folder)
             for key, outcome in earlier.read(skip_damaged=True).items():
                 if isinstance(outcome, Failure):
                     earlier._path(*key).unlink()
-                    continue
-                kept[key], name = outcome, outcome.agent
-                if name in earlier.experiment.stamps:
-                    stamps[name] = earlier.experiment.stamps[name]
-                else:  # version 1: which code played it stays unknown
-                    outcome.stamp = {"experiment": stamps[name]}
-                    write_json(self._path(*key), dataclasses.asdict(outcome))
-        experiment.stamps = stamps
+                else:
+                    kept[key] = outcome
+                    experiment.stamps[outcome.agent] = earlier.experiment.stamps[outcome.agent]
         content = vars(experiment) | {"layout": vars(experiment.layout)}
         write_manifest(self.folder / MANIFEST, content)
         return kept
@@ -193,8 +196,7 @@ class Store:
             return Failure(**_known_fields(Failure, content))
         run = Run(**_known_fields(Run, content))
         run.final, run.curves, run.stamp = dict(run.final), dict(run.curves), dict(run.stamp)
-        stamps = self.experiment.stamps  # version 1 has none
-        if stamps and run.stamp.get("experiment") != stamps[agent]:
+        if run.stamp.get("experiment") != self.experiment.stamps[agent]:
             raise _ForeignRunError(
                 f"{self._path(agent, seed)} is a run of another experiment. Move it away, and "
                 "repeat the command to play the right one."

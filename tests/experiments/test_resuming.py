@@ -239,6 +239,11 @@ def test_a_stored_folder_of_each_version_resumes_only_on_trust(tmp_path, version
         assert sweep(kind="identify", trust_code=True, **options).final.equals(stored)
     assert combgym.load_results(out).final.equals(stored)
     assert json.loads((out / "point-1" / "experiment.json").read_text())["version"] == 2
+    simulate(tmp_path / "other", Uniform)
+    run = json.loads((tmp_path / "other/runs/0/0.json").read_text()) | {"agent": "uniform"}
+    (out / "point-1/runs/0/0.json").write_text(json.dumps(run))
+    with pytest.raises(ValueError, match="a run of another experiment"):
+        combgym.load_results(out)
 
 
 def test_another_version_of_combgym_resumes_only_on_trust(tmp_path, monkeypatch):
