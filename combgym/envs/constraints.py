@@ -61,7 +61,7 @@ def _route_through(
     delivered = entering @ sparse.diags_array(required[arcs.units].astype(float))
     source, target = (1.0 * (np.arange(nodes) == end) for end in (arcs.source, arcs.target))
     crossings = incidence(arcs.units, path.n)
-    rules = [  # the coefficients of `used` and of `flow`, and the bounds of their sum
+    rows = [  # the coefficients of `used` and of `flow`, and the bounds of their sum
         (net, 0 * net, target - source, target - source),
         (entering, 0 * net, 0, 1 - source),
         (crossings, 0 * crossings, 1.0 * required, 1.0 - forbidden),
@@ -71,7 +71,7 @@ def _route_through(
     found = milp(
         np.append(costs[arcs.units], np.zeros(size)),
         integrality=np.repeat([1, 0], size),
-        constraints=[(sparse.hstack([used, flow]), low, high) for used, flow, low, high in rules],
+        constraints=[(sparse.hstack([used, flow]), low, high) for used, flow, low, high in rows],
         options={"time_limit": _SEARCH_SECONDS, "mip_rel_gap": 1},  # any route will do
     )
     if found.status == 2:  # proved infeasible

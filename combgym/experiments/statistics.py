@@ -1,5 +1,6 @@
 """Intervals and quantiles over seeds. What the data cannot support is NaN."""
 
+import functools
 import math
 
 import numpy as np
@@ -32,14 +33,16 @@ def bootstrap_interval(values: np.ndarray, level: float = 0.95) -> tuple[float, 
     The plain percentile interval is too narrow for the few seeds that experiments have, so each
     tail holds Φ(-√(n / (n - 1)) t), with t Student's quantile, in place of (1 - level) / 2.
     """
-    n, rng = len(values), np.random.default_rng(0)
-    if n < LEAST_PAIRS:
+    from scipy import stats
+
+    if (n := len(values)) < LEAST_PAIRS:
         return math.nan, math.nan
-    batch = min(max(_DRAWS_AT_ONCE // n, 1), _RESAMPLES)
-    means = [rng.choice(values, (batch, n)).mean(axis=1) for _ in range(_RESAMPLES // batch)]
     tail = special.ndtr(math.sqrt(n / (n - 1)) * special.stdtrit(n - 1, (1 - level) / 2))
-    low, high = np.quantile(means, [tail, 1 - tail])
-    return float(low), float(high)
+    options = {"n_resamples": _RESAMPLES, "batch": max(_DRAWS_AT_ONCE // n, 1), "random_state": 0}
+    found = stats.bootstrap(
+        [values], np.mean, confidence_level=1 - 2 * tail, method="percentile", **options
+    )
+    return found.confidence_interval
 
 
 def censored_quantile(values: np.ndarray, censored: np.ndarray, share: float) -> float:
@@ -49,9 +52,9 @@ def censored_quantile(values: np.ndarray, censored: np.ndarray, share: float) ->
     return float(np.quantile(values, share))
 
 
+@functools.lru_cache(maxsize=1024)  # the checkpoints of a budget repeat the same few counts
 def rate_interval(count: int, n: int, level: float = 0.95) -> tuple[float, float]:
     """The Clopper-Pearson interval for a probability, from `count` events in `n` trials."""
-    tail = (1 - level) / 2
-    low = special.betaincinv(count, n - count + 1, tail) if count else 0.0
-    high = special.betaincinv(count + 1, n - count, 1 - tail) if count < n else 1.0
-    return float(low), float(high)
+    from scipy import stats
+
+    return stats.binomtest(count, n).proportion_ci(level)

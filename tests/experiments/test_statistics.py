@@ -20,16 +20,17 @@ def test_the_interval_on_a_mean_is_students(level):
 
 @pytest.mark.parametrize(("count", "n"), [(0, 10), (3, 750), (5, 5)])
 def test_the_interval_on_a_rate_is_clopper_and_pearsons(count, n):
-    expected = stats.binomtest(count, n).proportion_ci()
-    assert statistics.rate_interval(count, n) == pytest.approx(tuple(expected))
+    low, high = statistics.rate_interval(count, n, 0.9)
+    assert stats.binom.sf(count - 1, n, low) == pytest.approx(0.05) if count else low == 0
+    assert stats.binom.cdf(count, n, high) == pytest.approx(0.05) if count < n else high == 1
 
 
-def test_the_bootstrap_agrees_with_scipy_on_many_seeds():
+def test_the_bootstrap_agrees_with_student_on_many_seeds():
     values = np.random.default_rng(0).exponential(size=400)
-    expected = stats.bootstrap([values], np.mean, method="percentile", random_state=1)
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
     # A quarter of a standard error is about five times the noise of resampling.
     assert statistics.bootstrap_interval(values) == pytest.approx(
-        tuple(expected.confidence_interval), abs=expected.standard_error / 4
+        tuple(expected), abs=stats.sem(values) / 4
     )
 
 
