@@ -9,7 +9,7 @@ import gymnasium
 from combgym.checks import whole
 from combgym.envs.env import bandit_of
 from combgym.envs.regret import RegretTracker
-from combgym.experiments.caveats import has_fixed_independent_arms, identification_notes
+from combgym.experiments.caveats import identification_notes
 from combgym.experiments.checkpoints import chosen
 from combgym.experiments.judging import judge
 from combgym.experiments.loop import Factory, Loop
@@ -44,8 +44,7 @@ def prepare_budget(
     if checkpoints is not None:
         arguments["checkpoints"] = budgets
     setup, samples = make_setup(trial, env, agents, seeds, arguments)
-    if not has_fixed_independent_arms(env):
-        setup.experiment.notes = identification_notes(env)
+    setup.experiment.notes = identification_notes(env, has_budget=True)
     for name, agent in samples.items():
         if not callable(getattr(agent, "recommend", None)):
             raise ValueError(f"{name!r} has no recommend(), so it names no answer. Give it one.")

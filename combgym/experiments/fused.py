@@ -44,8 +44,8 @@ class FusedLoop(Part):
         self.every_unit = np.ones_like(world.played)
         if isinstance(world, ChangingWorld):
             self.oracles = agent.masked_oracles()[: 1 if world.available is None else None]
-        is_trusted = all(part._numba_type_.ours for part in (agent, world, tracker))
-        if self.oracles is not None or not is_trusted:
+        parts: tuple[Any, ...] = agent, world, tracker
+        if self.oracles is not None or not all(part._numba_type_.ours for part in parts):
             self.check = ActionCheck(world.structure)
 
     @kernel

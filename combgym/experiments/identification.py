@@ -12,7 +12,7 @@ from combgym.checks import whole
 from combgym.envs.env import bandit_of
 from combgym.envs.regret import RegretTracker
 from combgym.experiments.budget import prepare_budget
-from combgym.experiments.caveats import has_fixed_independent_arms, identification_notes
+from combgym.experiments.caveats import identification_notes
 from combgym.experiments.loop import Factory, Loop
 from combgym.experiments.setups import Setup, make_setup
 from combgym.experiments.simulation import MAX_ROUNDS
@@ -53,7 +53,7 @@ def prepare_identification(
         _require_stopping(name, agent)
         _question(agent, instance.problem)
     setup.experiment.notes = identification_notes(env)
-    is_fixed = has_fixed_independent_arms(env) and "redraw" not in bandit_of(env).options
+    is_fixed = instance.is_independent and "redraw" not in bandit_of(env).options
     if is_fixed and not setup.experiment.instance_may_change:  # a bound is for one instance
         setup.references = functools.partial(_references, env, setup.agents)
     return setup

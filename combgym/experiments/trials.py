@@ -40,6 +40,9 @@ class Trial:
             told = self.told(factory, budget)
             return Loop(env, told, seed, self.kind == "identify", **self.scoring)
 
+        def report(played: int) -> None:
+            advance(played / self.rounds)
+
         seeds, has_budget = seed if isinstance(seed, list) else [seed], self.kind == "budget"
         loop, history, runs = start(self.checkpoints[-1]), [], []
         # Half a plan is not a plan for half the budget, so each budget gets a run of its own.
@@ -47,9 +50,7 @@ class Trial:
         for checkpoint in self.checkpoints:
             loop = start(checkpoint) if restarts else loop
             rounds, budget = (self.rounds, checkpoint) if has_budget else (checkpoint, NO_BUDGET)
-            loop.play_to(
-                rounds, budget - self.largest_round + 1, lambda n: advance(n / self.rounds)
-            )
+            loop.play_to(rounds, budget - self.largest_round + 1, report)
             # The last round that counts is the last to fit wholly, and the next may not.
             while loop.measurements <= budget:
                 runs = self._standings(loop, name, seeds, has_budget or rounds == self.rounds)
@@ -74,10 +75,8 @@ class Trial:
         answers = loop.recommendations() if is_asked else [None] * len(seeds)
         shared = {"seconds": loop.seconds / len(seeds), "compiled": loop.is_fused}
         return [
-            Run(
-                name, seed, self.measure(loop, each, answer) | shared, {}, each.plays.copy(), answer
-            )
-            for seed, each, answer in zip(seeds, loop.trackers, answers, strict=True)
+            Run(name, seed, self.measure(loop, t, answer) | shared, {}, t.plays.copy(), answer)
+            for seed, t, answer in zip(seeds, loop.trackers, answers, strict=True)
         ]
 
 

@@ -16,7 +16,8 @@ import combgym
 from combgym.compiled import compiled, kernel
 from combgym.envs.common_numbers import CommonNumbers
 from combgym.experiments.loop import Loop
-from combgym.outcomes import FunctionOfRound, Replay, Rows, Source
+from combgym.families import Gaussian
+from combgym.outcomes import Correlated, FunctionOfRound, Replay, Rows, Source
 from combgym.wrappers import Drift, RecordRegret
 
 pytestmark = pytest.mark.interpreted
@@ -325,6 +326,24 @@ def test_no_error_rate_is_claimed_in_a_changing_world(make, budget):
     results = combgym.identify(make(), {"u": PlainIdentifier}, 1, max_rounds=5, budget=budget)
     assert results.failures.empty
     assert any("No error rate is guaranteed" in note for note in results.notes)
+    assert "lower_bounds" not in results.references
+
+
+@pytest.mark.parametrize(
+    ("family", "means", "is_covered"),
+    [
+        (Gaussian([1, 2, 1, 1], 0.5), [0, 1, 2, 3], True),
+        (Gaussian(1, 0.5), Correlated([0, 1, 2, 3], 0.5 + 0.5 * np.eye(4)), True),
+        (Gaussian(1, 0), Correlated([0, 1, 2, 3], np.diag([1, 1, 1, 0])), True),
+        (Gaussian(1), Correlated([0, 1, 2, 3], 0.5 + 0.5 * np.eye(4)), False),
+        (Gaussian(1, 0.5), Correlated([0, 1, 2, 3], 2 + 2 * np.eye(4)), False),
+    ],
+)
+def test_an_error_rate_is_claimed_only_under_the_stated_correlation(family, means, is_covered):
+    problem = combgym.Problem.from_labels("abcd", 2, family=family)
+    env = combgym.make_env(combgym.Instance(problem, means))
+    results = combgym.identify(env, {"u": agents.Uniform}, 1, max_rounds=2)
+    assert results.notes[0].startswith("No error rate") != is_covered
     assert "lower_bounds" not in results.references
 
 
