@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 from combgym import Campaign
-from combgym.campaigns import store
-from combgym.campaigns.status import procedure_of
+from combgym.campaigns.stopping import procedure_of
+from combgym.campaigns.storage import file as store
 
 WORLDS = {  # the candidates' means, the noise or None for coins, and the spread of a day's effect
     "yields": ([35, 62, 50, 20], 8, 0),

@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from combgym import Campaign
-from combgym.campaigns.forecast import forecast
 from combgym.campaigns.plan import Plan
 from combgym.campaigns.sample import Sample
-from combgym.campaigns.status import procedure_of
-from combgym.campaigns.store import read_plan
+from combgym.campaigns.stopping import procedure_of
+from combgym.campaigns.stopping.forecast import forecast
+from combgym.campaigns.storage.file import read_plan
 
 ABILENE = {"graph": "Abilene", "source": "Seattle", "target": "Atlanta", "low": 0, "high": 1000}
 

@@ -20,8 +20,8 @@ import pandas as pd
 from campaign_forecasts import replay
 
 import combgym
-from combgym.campaigns.status import procedure_of
-from combgym.campaigns.store import read_plan
+from combgym.campaigns.stopping import procedure_of
+from combgym.campaigns.storage.file import read_plan
 from combgym.cli import main as command_line
 from combgym.envs.env import BanditEnv
 from combgym.experiments.statistics import half_width

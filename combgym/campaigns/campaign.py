@@ -12,17 +12,19 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from combgym.campaigns import changes, rows, sheets, store
+from combgym.campaigns import changes, sheets
 from combgym.campaigns.failing import set_aside
-from combgym.campaigns.log import Log
+from combgym.campaigns.layout import MAX_CONDITIONS, listed, read_screen
+from combgym.campaigns.limits import available_arms, rows_allowed, rows_wanted
 from combgym.campaigns.names import read_candidates, read_route
 from combgym.campaigns.plan import MAX_SWAPS, RESERVE, Plan
-from combgym.campaigns.proposing import available_arms, propose, rows_allowed, rows_wanted
-from combgym.campaigns.recording import Receipt, Recording
-from combgym.campaigns.screen import MAX_CONDITIONS, listed, read_screen
+from combgym.campaigns.recording import rows
+from combgym.campaigns.recording.entries import Receipt, Recording
+from combgym.campaigns.results import Results
 from combgym.campaigns.sheets import Sheet
-from combgym.campaigns.standing import status_of
 from combgym.campaigns.status import Status
+from combgym.campaigns.storage import file as store
+from combgym.campaigns.storage.log import Log
 from combgym.checks import whole
 from combgym.io.labels import tidy
 from combgym.io.tabs import Tabs
@@ -31,6 +33,7 @@ from combgym.text import label_text, list_text
 if TYPE_CHECKING:
     import pandas as pd
 
+    from combgym.campaigns.planners.base import Planner
     from combgym.problem import Problem
 
 PathLike = str | os.PathLike[str]
@@ -154,14 +157,14 @@ class Campaign:
     @property
     def problem(self) -> "Problem":
         """What is measured in a round, and with what noise. Add means to make an Instance."""
-        from combgym.campaigns.joint import problem_for
+        from combgym.campaigns.stopping.joint import problem_for
 
         return problem_for(self._plain_plan())
 
     @property
     def agent_factory(self) -> "functools.partial[Any]":
         """The agent that plans and stops this campaign, for `combgym.identify` on `problem`."""
-        from combgym.campaigns.joint import agent_factory, rule_for
+        from combgym.campaigns.stopping.joint import agent_factory, rule_for
 
         plan = self._plain_plan()
         if (plan.rule, plan.goal) != ("joint", "identify"):
@@ -192,8 +195,8 @@ class Campaign:
         plan = self._plan
         size = rows_wanted(plan, rounds, wells)
         labels = [without] if isinstance(without, str) else without
-        available = available_arms(plan, [plan.directory.find(label) for label in labels])
-        asked = {"rounds": size // plan.k, "without": np.flatnonzero(~available).tolist()}
+        left_out = sorted({*plan.retired, *map(plan.directory.find, labels)})
+        asked = {"rounds": size // plan.k, "without": left_out}
         extras = {"wells": size % plan.k, "revision": plan.revision}
         request = json.dumps(asked | {name: value for name, value in extras.items() if value})
         with self._log(plan) as log:
@@ -205,8 +208,11 @@ class Campaign:
         if not (repeated := number is not None):
             # Planning can take seconds, during which others are free to record.
             size = rows_allowed(plan, size, len(results), len(pending))
-            late = pending if another or (plan.screen and plan.screen.budget) else []
-            planned = propose(plan, results, size, available, late, latest + 1)
+            planner, late = _planner(plan, results), pending if another or plan.budget else []
+            sizes = [min(plan.k, size - start) for start in range(0, size, plan.k)]
+            planned = planner.rounds(
+                sizes, available_arms(planner.plan, left_out), late, latest + 1
+            )
         with self._log(plan, write=not repeated, check=False) as log:
             if number is None and (another or not (number := log.standing_sheet(request))):
                 spent = log.last("trials") - sum(not log.trials[t].values for t in log.cancelled)
@@ -345,7 +351,7 @@ class Campaign:
         """The leader, the intervals, and whether to stop. Looking costs none of the guarantee."""
         with self._log(plan := self._plan) as log:
             results, pending = log.results(), len(log.pending())
-        return status_of(plan, results, pending)
+        return _planner(plan, results).status(pending)
 
     def report(self, folder: PathLike) -> Path:
         """Write a page, with its figures and tables, into a folder, and return the page's path."""
@@ -414,6 +420,12 @@ class Campaign:
                 f"{path} exists, and holds something that is not in the campaign. "
                 "Record it first, or choose another name."
             )
+
+
+def _planner(plan: Plan, results: Results) -> "Planner":
+    from combgym.campaigns.planners import planner_for  # it loads Numba, which `record` is spared
+
+    return planner_for(plan, results)
 
 
 def _refuse(context: str, **options: Any) -> None:

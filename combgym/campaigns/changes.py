@@ -5,10 +5,10 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from combgym.campaigns.layout import MAX_CANDIDATES, MAX_CONDITIONS, Screen, as_known, listed
 from combgym.campaigns.names import JOINT, Directory, is_table, read_candidates
 from combgym.campaigns.plan import MAX_SWAPS, SHEET, Plan
 from combgym.campaigns.results import Results
-from combgym.campaigns.screen import MAX_CANDIDATES, MAX_CONDITIONS, Screen, as_known, listed
 from combgym.checks import nearest, one_of
 from combgym.io.rows import key
 

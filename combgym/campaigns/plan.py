@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from combgym.campaigns.layout import Screen, check_headings
 from combgym.campaigns.names import Directory, check_distinct
-from combgym.campaigns.screen import Screen, check_headings
 from combgym.checks import one_of, real, whole
 
 if TYPE_CHECKING:
@@ -138,6 +138,10 @@ class Plan:
     def active_levels(self) -> list[int]:
         levels = range(len(self.screen.levels) if self.screen else 1)
         return sorted({*levels} - {*self.retired_levels})
+
+    @property
+    def budget(self) -> int | None:
+        return self.screen.budget if self.screen else None
 
     @property
     def block_columns(self) -> list[str]:

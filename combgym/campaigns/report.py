@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from combgym.campaigns import summary
+from combgym.campaigns import status_text
 from combgym.campaigns.plan import Plan
 from combgym.campaigns.status import Status
 from combgym.reporting import style
@@ -31,11 +31,11 @@ def write_page(file: Path, folder: Path, plan: Plan, state: Status, log: pd.Data
     which = (
         f" These are the first {_SHOWN} of {len(estimates):,}." if len(estimates) > _SHOWN else ""
     )
-    blocks: list[TextTable | Picture | str] = [*summary.conclusions(state)]
+    blocks: list[TextTable | Picture | str] = [*status_text.conclusions(state)]
     if state.measured:
         draw = functools.partial(_draw_estimates, top, state.leader)
         blocks.append(Picture("estimates", f"{kind} intervals.{which}", draw, _height(len(top))))
-        blocks.append(TextTable("The same, as numbers.", *summary.table(state.rows[:_SHOWN])))
+        blocks.append(TextTable("The same, as numbers.", *status_text.table(state.rows[:_SHOWN])))
     if state.measured and state.effect_rows:
         frames["effects"] = state.effects.reset_index()
         blocks += _factor_pictures(plan, state)
@@ -52,7 +52,7 @@ def write_page(file: Path, folder: Path, plan: Plan, state: Status, log: pd.Data
     }
     details |= {"Retired": list_text(state.retired)} if state.retired else {}
     section = Section(
-        file.stem, summary.progress(state), blocks, state.warnings, command, details, frames
+        file.stem, status_text.progress(state), blocks, state.warnings, command, details, frames
     )
     return write_report(folder, [section])
 

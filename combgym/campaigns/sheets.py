@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from combgym.campaigns.log import Log
 from combgym.campaigns.plan import Plan
 from combgym.campaigns.results import Well
+from combgym.campaigns.storage.log import Log
 from combgym.io.atomic import replacing
 from combgym.io.export import write_csv
 

@@ -219,23 +219,23 @@ def status(
     as_json: Annotated[bool, _option("Print JSON, for scripts.", "--json")] = False,
 ) -> None:
     """Show the leader, the intervals, the closest rival, and whether you may stop."""
-    from combgym.campaigns import summary
+    from combgym.campaigns import status_text
 
     state = combgym.Campaign(file).status()
     if as_json:
         print(json.dumps(_finite(dataclasses.asdict(state)), indent=2))
         return
-    say(summary.progress(state))
+    say(status_text.progress(state))
     named = {*state.leader, *state.rival}
     rows = [r for i, r in enumerate(state.rows) if show_all or i < _SHOWN or r["name"] in named]
-    print_table(*summary.table(rows))
+    print_table(*status_text.table(rows))
     if len(rows) < len(state.rows):
         say(f"and {len(state.rows) - len(rows):,} more; --all lists them")
     if state.measured and state.effect_rows:
         effects = state.effects.groupby("factor").head(len(state.rows) if show_all else _SHOWN // 2)
         say("Effects, the best first:")
-        print_table(*summary.table(effects.reset_index().to_dict("records")), left=2)
-    for line in filter(None, [*summary.conclusions(state), state.beliefs]):
+        print_table(*status_text.table(effects.reset_index().to_dict("records")), left=2)
+    for line in filter(None, [*status_text.conclusions(state), state.beliefs]):
         say(line)
     say(f"Assumption: {state.assumption}")
     for warning in state.warnings:

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from combgym import Campaign
-from combgym.campaigns.store import read_plan
+from combgym.campaigns.storage.file import read_plan
 
 pytestmark = pytest.mark.interpreted
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from scipy.stats import norm
 
-from combgym.campaigns.betting.bets import FixedShifts, TightBennett
-from combgym.campaigns.confidence import CapitalProcess, Intervals
 from combgym.campaigns.sample import Sample
+from combgym.campaigns.stopping.betting.bets import FixedShifts, TightBennett
+from combgym.campaigns.stopping.intervals import CapitalProcess, Intervals
 from combgym.identification import Bennett, Betting
 
 # Stored campaigns rely on these numbers, so they are written out and not imported.

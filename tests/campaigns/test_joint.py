@@ -9,7 +9,7 @@ import pytest
 
 import combgym
 from combgym import Campaign
-from combgym.campaigns import procedure
+from combgym.campaigns.stopping import base as procedure
 from combgym.envs.env import BanditEnv
 from tests.campaigns.test_campaign import RING, run
 

@@ -9,8 +9,10 @@ import pytest
 from scipy.stats import binom
 
 from combgym import Campaign
+from combgym.campaigns.planners import planner_for
+from combgym.campaigns.results import Results
 from combgym.campaigns.sample import Sample
-from combgym.campaigns.status import assess, procedure_of
+from combgym.campaigns.stopping import procedure_of
 from tests.campaigns.test_stopping import plan_of
 
 HITS = {"sigma": 0.157, "delta": 0.001}
@@ -88,7 +90,9 @@ def test_sub_gaussian_noise_is_not_contradicted(size, noise):
     plan, warned = plan_of(2, low=None, high=None, sigma=0.5), 0
     for _ in range(50):
         values = rng.normal(0, 0.5, size) if noise == "gaussian" else rng.integers(2, size=size)
-        state = assess(plan, arms, values + 10.0 * arms, 0)
+        state = planner_for(
+            plan, Results(arms, values + 10.0 * arms, 0 * arms, 0 * arms, {})
+        ).assess()
         assert not any("contradicts" in text for text in state.warnings)
         warned += not state.may_stop
     assert warned <= 2

@@ -12,8 +12,8 @@ import pytest
 
 import agents
 from combgym import Campaign, Problem
-from combgym.campaigns import store
-from combgym.campaigns.confounding import is_confounded
+from combgym.campaigns.planners.confounding import is_confounded
+from combgym.campaigns.storage import file as store
 from combgym.families import Bounded
 
 pytestmark = pytest.mark.interpreted

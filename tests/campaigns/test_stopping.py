@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from combgym.campaigns.forecast import forecast
 from combgym.campaigns.names import read_route
 from combgym.campaigns.plan import Plan
 from combgym.campaigns.sample import Sample
-from combgym.campaigns.status import procedure_of, sample_of
+from combgym.campaigns.stopping import procedure_of
+from combgym.campaigns.stopping.forecast import forecast
 
 pytestmark = pytest.mark.interpreted
 
@@ -34,7 +34,7 @@ def route_plan(graph, source, target, **settings):
 def replay(plan, draw, rounds, sheets=400):
     size, arms, values = len(plan.names), np.zeros(0, int), np.zeros(0)
     for _ in range(sheets):
-        rule = procedure_of(plan, sample_of(plan, arms, values))
+        rule = procedure_of(plan, Sample.of(arms, values, size))
         if (verdict := rule.verdict()).settled:
             break
         new = np.concatenate(rule.allocate(rounds, np.ones(size, bool), np.zeros(size, int)))

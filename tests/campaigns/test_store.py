@@ -13,7 +13,8 @@ import numpy as np
 import pytest
 
 from combgym import Campaign
-from combgym.campaigns import store
+from combgym.campaigns.storage import file as store
+from combgym.campaigns.storage.log import TABLES
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -135,7 +136,7 @@ def test_impossible_rows_are_noticed_without_checksums(tmp_path, statement, mess
 
 def test_a_table_can_be_added_and_an_earlier_reader_asks_for_an_upgrade(campaign, monkeypatch):
     with monkeypatch.context() as later:
-        later.setitem(store.TABLES, "photos", "text TEXT")
+        later.setitem(TABLES, "photos", "text TEXT")
         with campaign._log(campaign._plan, write=True) as log:
             assert log.last("photos") == 0
             log._add("photos", text="cloudy")
@@ -196,7 +197,7 @@ def test_connections_suit_python_3_15_and_macos(campaign, monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="makes up a share from a POSIX path")
 def test_sqlite_accepts_the_address_of_a_windows_share(tmp_path):
-    from combgym.campaigns.database import address
+    from combgym.campaigns.storage.database import address
 
     path = Campaign.new(tmp_path / "50% é?#.campaign", ["a", "b"], sigma=1).path
     share = PureWindowsPath(f"/{path}")

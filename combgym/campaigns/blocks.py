@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,11 +48,21 @@ class Adjustment:
         counts = np.minimum(np.bincount(arms, 1 - alike, n_arms) / if_balanced, sample.counts)
         return replace(sample, counts=np.where(counts < 1, 0, counts))
 
+    def links_all(self) -> bool:
+        """Whether all arms can be compared through blocks that they share, directly or not."""
+        return not _components(_numbered(self.results.arms), self.groups).any()
 
-def suspects(plan: Plan, results: Results) -> Iterator[tuple[str, Adjustment, bool]]:
-    """Each undeclared column that may be a block, and whether the data show it to have an effect.
 
-    Without that evidence, it must be headed as a block, or have large ones that span candidates.
+class Suspect(NamedTuple):
+    heading: str
+    adjustment: Adjustment
+    is_shown: bool  # whether the data show it to have an effect
+
+
+def suspects(plan: Plan, results: Results) -> Iterator[Suspect]:
+    """Each undeclared column that may be a block.
+
+    Unless it has an effect, it must be headed as a block, or have large ones that span candidates.
     """
     wells = _wells(results)
     for heading in [*(h for h in results.columns if h != SHEET), SHEET]:
@@ -67,18 +78,13 @@ def suspects(plan: Plan, results: Results) -> Iterator[tuple[str, Adjustment, bo
         is_shown = adjustment.p_value < _FALSE_ALARM
         is_large = len(groups) >= _LARGE * n_groups and heading != SHEET
         if is_shown or (is_large and (is_named or cells > n_groups)):
-            yield heading, adjustment, is_shown
+            yield Suspect(heading, adjustment, is_shown)
 
 
 def names_a_block(heading: str) -> bool:
     """As "plate", "PlateID" and "run date" do, and "run time" does not."""
     words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", heading).casefold()
     return bool(_BLOCK_HEADING.fullmatch(words))
-
-
-def links_all(adjustment: Adjustment) -> bool:
-    """Whether all arms can be compared through blocks that they share, directly or by others."""
-    return not _components(_numbered(adjustment.results.arms), adjustment.groups).any()
 
 
 def _wells(results: Results) -> np.ndarray:

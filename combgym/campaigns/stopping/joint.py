@@ -3,16 +3,16 @@
 import dataclasses
 import functools
 import math
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from combgym.agent_registry import find_agent
-from combgym.campaigns.leaders import Verdict, leading_arms, leading_route
-from combgym.campaigns.noise import excess_spread
 from combgym.campaigns.plan import Plan
-from combgym.campaigns.procedure import Procedure
 from combgym.campaigns.sample import Sample
+from combgym.campaigns.stopping.base import Procedure
+from combgym.campaigns.stopping.noise import excess_spread
+from combgym.campaigns.stopping.verdict import Verdict, leading_arms, leading_route
 from combgym.families import Bounded, Gaussian
 from combgym.identification import Bennett, Betting, GaussianMixture, Rule
 from combgym.identification.bets.gaussian import NARROW, WIDE
@@ -57,8 +57,6 @@ def agent_factory(plan: Plan, rule: Rule) -> "functools.partial[Any]":
 
 class Joint(Procedure):
     """Stops when, for every rival, the capitals of the arms in which it differs rule it out."""
-
-    rehearsals = 19
 
     def __init__(self, plan: Plan, sample: Sample) -> None:
         super().__init__(plan, sample, rule_for(plan, not excess_spread(plan, sample)))
@@ -126,13 +124,3 @@ class Joint(Procedure):
         scores = np.full(len(self.plan.names), -1.0)
         scores[links] = 0
         return self.plan.structure.solve(scores)
-
-    def after(self, more: Sample) -> Self:
-        self.agent().observe_totals(**more.totals())
-        self.sample = self.sample.joined(more)
-        return self
-
-    def copy(self) -> Self:
-        twin = type(self)(self.plan, self.sample)
-        twin._problems = self._problems
-        return twin

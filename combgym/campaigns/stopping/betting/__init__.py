@@ -3,7 +3,7 @@
 A campaign that changed its rule would spend δ twice, so these verdicts must stay as they are.
 """
 
-from combgym.campaigns.betting.ranking import Pairs
-from combgym.campaigns.betting.routing import Box
+from combgym.campaigns.stopping.betting.ranking import Pairs
+from combgym.campaigns.stopping.betting.routing import Box
 
 __all__ = ["Box", "Pairs"]

@@ -3,14 +3,14 @@
 import functools
 import math
 from collections.abc import Iterator
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
-from combgym.campaigns.confidence import CapitalProcess, Intervals
-from combgym.campaigns.leaders import Verdict
 from combgym.campaigns.plan import Plan
 from combgym.campaigns.sample import Sample
+from combgym.campaigns.stopping.intervals import CapitalProcess, Intervals
+from combgym.campaigns.stopping.verdict import Verdict
 from combgym.identification import Rule
 
 _STEADY = 0.02  # the choice hardly changes until a count has grown by this share
@@ -23,7 +23,7 @@ class Procedure:
     `capital` and `intervals` are of the outcomes times the plan's sign, so that higher leads.
     """
 
-    rehearsals: ClassVar[int]  # how many continuations a forecast can afford
+    adds_radii: ClassVar[bool] = False  # whether a rival must be ruled out interval by interval
 
     def __init__(self, plan: Plan, sample: Sample, rule: Rule) -> None:
         self.plan, self.sample, self.rule = plan, sample, rule
@@ -39,13 +39,6 @@ class Procedure:
 
     def is_settled(self) -> bool:
         return self.verdict().settled
-
-    def after(self, more: Sample) -> Self:
-        """The procedure for these further outcomes too. This one must not be used again."""
-        raise NotImplementedError
-
-    def copy(self) -> Self:
-        raise NotImplementedError
 
     @functools.cached_property
     def capital(self) -> CapitalProcess:

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from combgym.campaigns.database import damaged
 from combgym.campaigns.names import block_key
 from combgym.campaigns.plan import SHEET, Plan
 from combgym.campaigns.results import Results, Well
+from combgym.campaigns.storage.database import damaged
 
 _NOW = "TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ'))"
 # A table is made with its first row.
@@ -27,7 +27,7 @@ TABLES = {
     "entries": "record INTEGER NOT NULL REFERENCES records, "
     "trial INTEGER NOT NULL REFERENCES trials, value REAL",
     "levels": "trial INTEGER NOT NULL REFERENCES trials, level INTEGER NOT NULL",
-    "blocks": "trial INTEGER NOT NULL REFERENCES trials, json TEXT NOT NULL",
+    "blocks": "trial INTEGER NOT NULL REFERENCES trials, json TEXT NOT NULL",  # only version 2 adds
     "notes": "trial INTEGER NOT NULL REFERENCES trials, json TEXT NOT NULL",
     "cancelled": "trial INTEGER NOT NULL REFERENCES trials",
     "checksums": "json TEXT NOT NULL, crc INTEGER NOT NULL",
@@ -101,10 +101,6 @@ class Log:
     def note_history(self) -> dict[int, list[Notes]]:
         """For each trial, the further cells that it was given each time."""
         history: dict[int, list[Notes]] = collections.defaultdict(list)
-        if rows := self._rows("blocks", "trial, json"):  # version 2 has lists, in its plan's order
-            headings = json.loads(self._rows("plan", "json")[0][0])["screen"]["blocks"]
-            for trial, text in rows:
-                history[trial].append(dict(zip(headings, json.loads(text), strict=True)))
         for trial, text in self._rows("notes", "trial, json"):
             history[trial].append(json.loads(text))
         return dict(history)

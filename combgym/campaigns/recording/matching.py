@@ -6,9 +6,9 @@ import re
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from combgym.campaigns.log import Notes
 from combgym.campaigns.names import loose
 from combgym.campaigns.results import Well
+from combgym.campaigns.storage.log import Notes
 
 DIGITS = 9  # significant digits that a spreadsheet keeps when it saves a number as displayed
 _DATE = re.compile(

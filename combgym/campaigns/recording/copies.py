@@ -13,9 +13,9 @@ Whatever stays in doubt is put to the user.
 import collections
 from collections.abc import Sequence
 
-from combgym.campaigns.coincidence import Frequencies, coincidence
-from combgym.campaigns.log import Entry, Log
-from combgym.campaigns.matching import NewTable, Result, View
+from combgym.campaigns.recording.coincidence import Frequencies, coincidence
+from combgym.campaigns.recording.matching import NewTable, Result, View
+from combgym.campaigns.storage.log import Entry, Log
 
 # The chances below which a likeness is no coincidence: of equal rows, if that lets others be added;
 # of equal rows, if nothing would be; and of equal values in rows that differ otherwise.

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from combgym.campaigns.betting.base import BettingProcedure
-from combgym.campaigns.confidence import Intervals
-from combgym.campaigns.leaders import Verdict, best_route, leading_route, other_route
+from combgym.campaigns.stopping.betting.base import BettingProcedure
+from combgym.campaigns.stopping.intervals import Intervals
+from combgym.campaigns.stopping.verdict import Verdict, best_route, leading_route, other_route
 
 
 class Box(BettingProcedure):
@@ -15,6 +15,8 @@ class Box(BettingProcedure):
     The hardest case puts the leader's links at their worst and all others at their best, so only
     shortest paths are needed (CLUCB: Chen et al. 2014).
     """
+
+    adds_radii = True
 
     def planning_intervals(self) -> Intervals:
         """An unseen link gets an interval wider than all the others together, so it is tried."""

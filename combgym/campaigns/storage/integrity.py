@@ -11,7 +11,8 @@ import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from combgym.campaigns.database import damaged
+from combgym.campaigns.storage.database import damaged, too_new
+from combgym.campaigns.storage.log import TABLES, tables_of
 
 Checksums = dict[str, list[int]]  # for each table, its last id and its CRC
 
@@ -23,21 +24,13 @@ def check_structure(db: sqlite3.Connection, path: Path) -> None:
         raise damaged(path, finding.removeprefix("*** in database main ***"))
 
 
-def check_without_checksums(db: sqlite3.Connection, path: Path, tables: Iterable[str]) -> None:
-    """What can be known of a version 1 file: no id is skipped, and no long text is zeroed."""
-    for table in tables:
-        count, last = db.execute(f"SELECT count(*), coalesce(max(id), 0) FROM {table}").fetchone()
-        if count != last:
-            raise damaged(path, f"its table {table} has lost a row")
-    if any("\0" in str(request) for (request,) in db.execute("SELECT request FROM sheets")):
-        raise damaged(path, "part of its table sheets is blank")
-
-
 def stored_checksums(db: sqlite3.Connection, path: Path) -> Checksums:
     row = db.execute("SELECT json, crc FROM checksums ORDER BY id DESC LIMIT 1").fetchone()
     if row is None or zlib.crc32(str(row[0]).encode()) != row[1]:
         raise damaged(path, "its checksums are unreadable")
-    return json.loads(row[0])
+    if unknown := (checksums := json.loads(row[0])).keys() - TABLES.keys():
+        raise too_new(path, f"the table {min(unknown)!r:.40}")
+    return checksums
 
 
 def check_tables(db: sqlite3.Connection, path: Path, tables: Iterable[str]) -> None:
@@ -47,8 +40,9 @@ def check_tables(db: sqlite3.Connection, path: Path, tables: Iterable[str]) -> N
             raise damaged(path, f"its table {table} does not match its checksum")
 
 
-def add_checksums(db: sqlite3.Connection, tables: Iterable[str], earlier: Checksums) -> None:
+def add_checksums(db: sqlite3.Connection, earlier: Checksums) -> None:
     """Continue the `earlier` checksums over the rows that have been added since."""
+    tables = [table for table in tables_of(db) if table != "checksums"]
     text = json.dumps(earlier | {t: _checksum(db, t, earlier.get(t)) for t in tables})
     db.execute("INSERT INTO checksums (json, crc) VALUES (?, ?)", [text, zlib.crc32(text.encode())])
 

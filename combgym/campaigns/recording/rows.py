@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from combgym.campaigns.log import NO_NOTES, Notes
 from combgym.campaigns.names import END_COLUMNS, LABEL_COLUMNS, name_column
 from combgym.campaigns.plan import Plan
 from combgym.campaigns.sheets import EXPORT_COLUMNS
+from combgym.campaigns.storage.log import NO_NOTES, Notes
 from combgym.checks import real
 from combgym.io.export import inert, restored
 from combgym.io.labels import tidy

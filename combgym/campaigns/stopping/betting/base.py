@@ -1,22 +1,19 @@
 """What the two procedures of the rule "betting" share: they plan by intervals."""
 
 import functools
-from typing import Self
 
 import numpy as np
 
-from combgym.campaigns.betting.bets import rule_for
-from combgym.campaigns.confidence import Intervals
-from combgym.campaigns.noise import excess_spread
 from combgym.campaigns.plan import Plan
-from combgym.campaigns.procedure import Procedure
 from combgym.campaigns.sample import Sample
+from combgym.campaigns.stopping.base import Procedure
+from combgym.campaigns.stopping.betting.bets import rule_for
+from combgym.campaigns.stopping.intervals import Intervals
+from combgym.campaigns.stopping.noise import excess_spread
 
 
 class BettingProcedure(Procedure):
     """Chooses each set as if those before it had narrowed the intervals."""
-
-    rehearsals = 9
 
     def __init__(self, plan: Plan, sample: Sample) -> None:
         super().__init__(plan, sample, rule_for(plan, not excess_spread(plan, sample)))
@@ -36,9 +33,3 @@ class BettingProcedure(Procedure):
 
     def choose(self, k: int, available: np.ndarray, pending: np.ndarray) -> np.ndarray:
         return self.most_informative_set(self._limits.with_pending(pending), available, k)
-
-    def after(self, more: Sample) -> Self:
-        return type(self)(self.plan, self.sample.joined(more))
-
-    def copy(self) -> Self:
-        return type(self)(self.plan, self.sample)

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from combgym.campaigns.betting.base import BettingProcedure
-from combgym.campaigns.confidence import Intervals
-from combgym.campaigns.leaders import Verdict, leading_arms
+from combgym.campaigns.stopping.betting.base import BettingProcedure
+from combgym.campaigns.stopping.intervals import Intervals
+from combgym.campaigns.stopping.verdict import Verdict, leading_arms
 from combgym.identification.capital import IDLE
 
 _CELLS = 32

@@ -4,12 +4,12 @@ import collections
 import math
 from dataclasses import dataclass
 
-from combgym.campaigns.copies import Copies
-from combgym.campaigns.log import Entry, Log, Notes
-from combgym.campaigns.matching import DIGITS
 from combgym.campaigns.names import block_key, loose
 from combgym.campaigns.plan import Plan
-from combgym.campaigns.rows import Row
+from combgym.campaigns.recording.copies import Copies
+from combgym.campaigns.recording.matching import DIGITS
+from combgym.campaigns.recording.rows import Row
+from combgym.campaigns.storage.log import Entry, Log, Notes
 from combgym.io.rows import key
 
 

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from combgym import Campaign
-from combgym.campaigns.adjusting import _fit
+from combgym.campaigns.blocks import _fit
 
 pytestmark = pytest.mark.interpreted
 

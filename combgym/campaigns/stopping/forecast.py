@@ -1,0 +1,150 @@
+"""The rounds that are left, from a rough model of the stopping rule. This is a heuristic.
+
+To rule out a rival that is behind by g, each arm in which it differs from the leader needs about
+
+    n = L (2 s S / g² + R / g)
+
+outcomes. L is the evidence that stopping takes, s the arm's standard deviation, S the sum of those,
+and R the room between its mean and the bound that is bet against. The first term is the Gaussian
+sample complexity, and the second is what it costs to rule out a rare extreme value.
+
+In each of many continuations the counts grow towards these needs, and the averages move as further
+outcomes would move them, until no need is left.
+"""
+
+import math
+
+import numpy as np
+
+from combgym.campaigns.plan import Plan
+from combgym.campaigns.sample import Sample
+from combgym.campaigns.stopping.base import Procedure
+from combgym.campaigns.stopping.verdict import Verdict, best_route
+
+Forecast = tuple[int | None, int | None, int | None]  # the low end, the median, the high end
+
+UNKNOWN: Forecast = (None, None, None)
+_CONTINUATIONS, _FEWEST = 200, 9
+_EFFORT = 50_000  # numbers in one step of all the continuations
+_GROWTH = 1.4  # of a count, at most, between two looks
+_HORIZON = 1e9  # rounds, beyond which a continuation counts as a tie
+_ARM_COST = 1.2  # the evidence that an arm's bets lose by not knowing the gap beforehand
+_MODEL_ERROR = 0.2  # the spread of ln L between continuations
+
+
+def forecast(procedure: Procedure, verdict: Verdict) -> Forecast:
+    """The quantiles 0.1, 0.5 and 0.9 of the rounds left. The same log gives the same three."""
+    plan, sample = procedure.plan, procedure.sample
+    if verdict.settled:
+        return 0, 0, 0
+    if verdict.lead is None or verdict.lead + plan.epsilon == 0:
+        return UNKNOWN
+    routes = _routes(plan, sample, verdict)
+    if routes is not None and (routes.any(axis=0) & (sample.counts == 0)).any():
+        return UNKNOWN
+    size = len(plan.names) * (len(routes) if plan.compares_routes and routes is not None else 1)
+    if (n := min(_CONTINUATIONS, 10 * _EFFORT // size, max(_EFFORT // size, _FEWEST))) < _FEWEST:
+        return UNKNOWN
+    rng, model = np.random.default_rng(0), _Needs(procedure, routes)
+    counts, means = np.tile(np.maximum(sample.counts, 1.0), (n, 1)), np.tile(sample.means, (n, 1))
+    errors, rounds = rng.lognormal(0, _MODEL_ERROR, (n, 1)), np.zeros(n)
+    needs = errors * model.of(means)
+    # The rule has not stopped, so a need is unmet whatever the model says.
+    errors /= np.minimum((needs / counts).max(axis=1, keepdims=True) / 1.05, 1).clip(1e-9)
+    going = np.ones(n, bool)
+    while going.mean() > 0.08:
+        needs = errors * model.of(means)
+        going &= (needs > counts).any(axis=1) & (rounds < _HORIZON)
+        extra = (np.clip(1.03 * needs, counts, _GROWTH * counts + 1) - counts) * going[:, None]
+        rounds += _rounds(extra, plan.k, routes)
+        spreads = np.sqrt(model.variances * (1 / counts - 1 / (counts + extra)))
+        counts, means = counts + extra, rng.normal(means, spreads).clip(*plan.bounds)
+    quantiles = np.quantile(rounds, [0.1, 0.5, 0.9])
+    low, median, high = (math.ceil(float(f"{max(q, 1):.2g}")) for q in quantiles)
+    return UNKNOWN if median >= _HORIZON else (low, median, high if high < _HORIZON else None)
+
+
+class _Needs:
+    """How many outcomes each arm needs, for each row of averages."""
+
+    def __init__(self, procedure: Procedure, routes: np.ndarray | None) -> None:
+        self.plan, self.adds_radii = procedure.plan, procedure.adds_radii
+        self.routes = routes if self.plan.compares_routes else None
+        self.variances = _variances(self.plan, procedure.sample)
+        self.spreads = np.sqrt(self.variances) if self.plan.is_bounded else self.plan.sigma or 0.0
+
+    def of(self, means: np.ndarray) -> np.ndarray:
+        plan, scores = self.plan, self.plan.sign * means
+        spreads = np.broadcast_to(self.spreads, means.shape)
+        if self.routes is None:  # each arm is compared with the nearest one on the other side
+            order = np.argsort(-scores, axis=1)
+            leads = np.argsort(order, axis=1) < plan.best
+            others = np.where(leads, order[:, [plan.best]], order[:, [plan.best - 1]])
+            gaps = abs(scores - np.take_along_axis(scores, others, 1))
+            total = spreads + np.take_along_axis(spreads, others, 1)
+            pairs = plan.best * (len(plan.names) - plan.best)
+            level = math.log((pairs if plan.best > 1 else min(pairs, 3)) / plan.delta)
+            return (level + 2 * _ARM_COST) * self._cost(
+                gaps, spreads * total, self._room(scores, leads)
+            )
+        totals = scores @ self.routes.T
+        leads = self.routes[totals.argmax(axis=1)]
+        differs, room = leads[:, None] != self.routes, self._room(scores, leads)[:, None]
+        gaps = (totals.max(axis=1, keepdims=True) - totals)[..., None]
+        spreads = spreads[:, None] * differs
+        total, own = spreads.sum(axis=2, keepdims=True), spreads
+        level = math.log(len(self.routes) / plan.delta) + _ARM_COST * differs.sum(2, keepdims=True)
+        if self.adds_radii:
+            level = math.log(2 * len(plan.names) / plan.delta) + _ARM_COST + 0 * level
+            own, room = total, (room * differs).sum(axis=2, keepdims=True)
+        return (level * differs * self._cost(gaps, own * total, room)).max(axis=1)
+
+    def _room(self, scores: np.ndarray, leads: np.ndarray) -> np.ndarray:
+        if not self.plan.is_bounded:
+            return np.zeros_like(scores)
+        low, high = sorted(self.plan.sign * bound for bound in self.plan.bounds)
+        return np.where(leads, scores - low, high - scores)
+
+    def _cost(self, gaps: np.ndarray, variances: np.ndarray, room: np.ndarray) -> np.ndarray:
+        """2 s S / g² + R / g. A stated σ makes extreme values rarer, as in Bennett's inequality."""
+        gaps = np.maximum(gaps + self.plan.epsilon, 1e-100)
+        if self.plan.sigma:
+            room = room / np.log(math.e + gaps * room / self.plan.sigma**2)
+        return (2 * variances / gaps + room) / gaps
+
+
+def _variances(plan: Plan, sample: Sample) -> np.ndarray:
+    """Each arm's variance, helped by the pooled one while it has few outcomes."""
+    squares, freedom = sample.counts * sample.variances, np.maximum(sample.counts - 1, 0)
+    pooled = squares.sum() / freedom.sum() if freedom.any() else sample.means.var()
+    if plan.sigma is not None and not freedom.any():
+        pooled = plan.sigma**2
+    if pooled == 0 and plan.is_bounded:  # outcomes that have not varied yet still can
+        pooled = (plan.bounds[1] - plan.bounds[0]) ** 2 / 4
+    return (squares + pooled) / (freedom + 1)
+
+
+def _routes(plan: Plan, sample: Sample, verdict: Verdict) -> np.ndarray | None:
+    """Rows of flags: routes that cover the measured links, and the leader's nearest rivals."""
+    if plan.route is None:
+        return None
+    links, seen = np.arange(len(plan.names)), sample.counts > 0
+    routes = [route for route in plan.structure.cover() if seen[route].all()]
+    if plan.compares_routes:
+        scores = np.minimum(plan.sign * sample.means, np.inf if plan.structure.any_sign else 0)
+        nearest = (best_route(plan, scores, seen & (links != link)) for link in verdict.leader)
+        routes += [r for r in (verdict.leader, verdict.hardest, *nearest) if r is not None]
+    return np.unique([np.isin(links, route) for route in routes], axis=0)
+
+
+def _rounds(extra: np.ndarray, k: int, routes: np.ndarray | None) -> np.ndarray:
+    """The rounds that give each arm these further outcomes; for routes, by a greedy cover."""
+    if routes is None:
+        return np.maximum(extra.sum(axis=1) / k, extra.max(axis=1))
+    rounds, extra = np.zeros(len(extra)), extra * routes.any(axis=0)
+    while extra.any():
+        chosen = routes[(extra @ routes.T).argmax(axis=1)]
+        times = np.where(chosen & (extra > 0), extra, np.inf).min(axis=1)
+        times[np.isinf(times)] = 0
+        rounds, extra = rounds + times, np.maximum(extra - times[:, None] * chosen, 0)
+    return rounds
