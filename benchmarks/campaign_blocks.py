@@ -28,7 +28,7 @@ WORLDS = {  # the candidates' means, the noise or None for coins, and the spread
 def rule_alone(campaign: Campaign) -> bool:
     plan = store.read_plan(campaign.path)
     with store.open_log(campaign.path, plan) as log:
-        sample = log.results().sample(len(plan.names))
+        sample = log.results().totals(len(plan.names))
     return procedure_of(plan.in_contention(), sample).is_settled()
 
 

@@ -15,22 +15,23 @@ import pandas as pd
 
 from combgym import Campaign
 from combgym.campaigns.plan import Plan
-from combgym.campaigns.sample import Sample
 from combgym.campaigns.stopping import procedure_of
 from combgym.campaigns.stopping.forecast import forecast
 from combgym.campaigns.storage.file import read_plan
+from combgym.totals import Totals
 
 ABILENE = {"graph": "Abilene", "source": "Seattle", "target": "Atlanta", "low": 0, "high": 1000}
 
 
-def replay(plan: Plan, pools: list[np.ndarray], rounds: int, seed: int) -> list[Sample]:
+def replay(plan: Plan, pools: list[np.ndarray], rounds: int, seed: int) -> list[Totals]:
     """The sample before each sheet and after the last, by the code behind `next` and `status`."""
     rng, n = np.random.default_rng(seed), len(pools)
-    samples = [Sample(*np.zeros((3, n)))]
+    samples = [Totals.from_means(*np.zeros((3, n)))]
     while not (procedure := procedure_of(plan, samples[-1])).is_settled():
         arms = np.sort(np.concatenate(procedure.allocate(rounds, np.ones(n, bool), np.zeros(n))))
         values = np.concatenate([*map(rng.choice, pools, np.bincount(arms, minlength=n))])
-        samples.append(samples[-1].joined(Sample.of(arms, values, n)))
+        samples.append(Totals.of(arms, values, n))
+        samples[-1].merge(samples[-2])
     return samples
 
 

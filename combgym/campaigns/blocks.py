@@ -13,7 +13,7 @@ import numpy as np
 
 from combgym.campaigns.plan import SHEET, Plan
 from combgym.campaigns.results import Results
-from combgym.campaigns.sample import Sample
+from combgym.totals import Totals
 
 _FALSE_ALARM = 0.005  # the chance, at one look, of finding an effect in a column that has none
 _LARGE = 10  # the trials of an average block, from which its effect is known well enough to remove
@@ -39,14 +39,14 @@ class Adjustment:
         values = np.clip(results.values - effects + effects.mean(), *plan.accepted)
         return cls(replace(results, values=values), groups, p_value)
 
-    def sample(self, n_arms: int) -> Sample:
+    def totals(self, n_arms: int) -> Totals:
         """A trial counts only as far as its block holds other arms to compare it with."""
-        arms, sample = self.results.arms, self.results.sample(n_arms)
+        arms, totals = self.results.arms, self.results.totals(n_arms)
         cells = _numbered(arms + n_arms * self.groups)
         alike = np.bincount(cells)[cells] / np.bincount(self.groups)[self.groups]
-        if_balanced = np.maximum(1 - sample.counts / len(arms), 1e-9)
-        counts = np.minimum(np.bincount(arms, 1 - alike, n_arms) / if_balanced, sample.counts)
-        return replace(sample, counts=np.where(counts < 1, 0, counts))
+        if_balanced = np.maximum(1 - totals.counts / len(arms), 1e-9)
+        counts = np.minimum(np.bincount(arms, 1 - alike, n_arms) / if_balanced, totals.counts)
+        return Totals.from_means(np.where(counts < 1, 0, counts), totals.means, totals.variances)
 
     def links_all(self) -> bool:
         """Whether all arms can be compared through blocks that they share, directly or not."""

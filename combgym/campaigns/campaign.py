@@ -157,14 +157,14 @@ class Campaign:
     @property
     def problem(self) -> "Problem":
         """What is measured in a round, and with what noise. Add means to make an Instance."""
-        from combgym.campaigns.stopping.joint import problem_for
+        from combgym.campaigns.stopping.agent import problem_for
 
         return problem_for(self._plain_plan())
 
     @property
     def agent_factory(self) -> "functools.partial[Any]":
         """The agent that plans and stops this campaign, for `combgym.identify` on `problem`."""
-        from combgym.campaigns.stopping.joint import agent_factory, rule_for
+        from combgym.campaigns.stopping.agent import agent_factory
 
         plan = self._plain_plan()
         if (plan.rule, plan.goal) != ("joint", "identify"):
@@ -172,7 +172,7 @@ class Campaign:
                 f"No agent plays a campaign with the rule {plan.rule!r} and the goal "
                 f"{plan.goal!r}. Start a new one with the goal 'identify'."
             )
-        return agent_factory(plan, rule_for(plan))
+        return agent_factory(plan)
 
     def next(
         self,

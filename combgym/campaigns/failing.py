@@ -49,7 +49,10 @@ def _leaving_a_choice(plan: Plan, arms: np.ndarray, runs: np.ndarray) -> list[in
 
 def often_failed(plan: Plan, results: Results) -> list[str]:
     """A warning of the active arms whose averages rest on a minority of their trials."""
-    failures, counts = results.failures(n := len(plan.names)), results.sample(n).counts
+    failures, counts = (
+        results.failures(n := len(plan.names)),
+        np.bincount(results.worked.arms, minlength=n),
+    )
     arms = np.intersect1d(np.flatnonzero((failures >= 3) & (failures > counts)), plan.active)
     names = list_text((plan.names[arm] for arm in arms), 5)
     text = (

@@ -2,11 +2,12 @@
 
 import functools
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from combgym.campaigns.sample import Sample
+if TYPE_CHECKING:
+    from combgym.totals import Totals
 
 Well = tuple[int, int]  # an arm and a level
 
@@ -49,9 +50,11 @@ class Results:
         kept = self.select(np.isin(self.arms, arms))
         return replace(kept, arms=np.searchsorted(arms, kept.arms))
 
-    def sample(self, n_arms: int) -> Sample:
+    def totals(self, n_arms: int) -> "Totals":
+        from combgym.totals import Totals  # it loads Numba, which `record` is spared
+
         worked = self.worked
-        return Sample.of(worked.arms, worked.values, n_arms)
+        return Totals.of(worked.arms, worked.values, n_arms)
 
     def failures(self, n_arms: int) -> np.ndarray:
         return np.bincount(self.arms[np.isnan(self.values)], minlength=n_arms)

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from scipy.stats import norm
 
-from combgym.campaigns.sample import Sample
 from combgym.campaigns.stopping.betting.bets import FixedShifts, TightBennett
 from combgym.campaigns.stopping.intervals import CapitalProcess, Intervals
 from combgym.identification import Bennett, Betting
+from combgym.totals import Totals
 
 # Stored campaigns rely on these numbers, so they are written out and not imported.
 BETS, IDLE = 0.95 * 0.65 ** np.arange(24), 0.02
@@ -29,7 +29,7 @@ def process_of(sample, low, high, sigma, bennett=TightBennett):
 
 def capital_of(values, low=0.0, high=1.0, sigma=None):
     return process_of(
-        Sample.of(np.zeros(len(values), int), np.array(values, float), 1), low, high, sigma
+        Totals.of(np.zeros(len(values), int), np.array(values, float), 1), low, high, sigma
     )
 
 
@@ -88,7 +88,7 @@ def test_with_bounds_and_sigma_each_capital_has_expectation_at_most_one(bennett,
     draws = np.array(list(itertools.product(range(3), repeat=4)))
     arms = np.arange(len(draws))
     capital = process_of(
-        Sample.of(arms.repeat(4), support[draws].ravel(), 81), -2, 3, sigma, bennett
+        Totals.of(arms.repeat(4), support[draws].ravel(), 81), -2, 3, sigma, bennett
     )
     capital = capital if sign == 1 else capital.negated()
     capitals = np.exp(capital.log_capital(arms, np.array([sign * mean]))[:, 0])
@@ -125,8 +125,10 @@ def test_bennetts_capital_is_convex_in_the_null(count, mean, sigma, side):
 
 def test_samples_join_as_their_outcomes_do():
     arms, values = np.array([0, 0, 1, 0, 0, 2, 0]), np.array([3.0, 1, 4, 1, 5, 9, 2])
-    joined = Sample.of(arms[:3], values[:3], 4).joined(Sample.of(arms[3:], values[3:], 4))
-    for name, expected in vars(Sample.of(arms, values, 4)).items():
+    joined = Totals.of(arms[:3], values[:3], 4)
+    joined.merge(Totals.of(arms[3:], values[3:], 4))
+    for name in ("counts", "means", "variances"):
+        expected = getattr(Totals.of(arms, values, 4), name)
         assert getattr(joined, name) == pytest.approx(expected)
 
 
@@ -141,7 +143,7 @@ def running_intervals(values, level, low=0.0, high=1.0, sigma=None):
     counts = np.broadcast_to(np.arange(1, values.shape[1] + 1), values.shape)
     means = values.cumsum(axis=1) / counts
     variances = np.maximum((values**2).cumsum(axis=1) / counts - means**2, 0)
-    sample = Sample(counts.ravel(), means.ravel(), variances.ravel())
+    sample = Totals.from_means(counts.ravel(), means.ravel(), variances.ravel())
     limits = Intervals.of(process_of(sample, low, high, sigma), level)
     return limits.lower.reshape(values.shape), limits.upper.reshape(values.shape)
 

@@ -9,7 +9,6 @@ import pytest
 
 import combgym
 from combgym import Campaign
-from combgym.campaigns.stopping import base as procedure
 from combgym.envs.env import BanditEnv
 from tests.campaigns.test_campaign import RING, run
 
@@ -91,8 +90,7 @@ def test_a_name_can_span_columns(tmp_path, cli):
     assert screen.log().candidate.tolist() == ["X / P", "X / Q"]
 
 
-def test_a_large_sheet_is_planned_many_rounds_at_a_time(tmp_path, monkeypatch):
-    monkeypatch.setattr(procedure, "_EFFORT", 500)
+def test_a_first_sheet_leaves_out_what_is_unavailable(tmp_path):
     campaign = Campaign.new(tmp_path / "c", range(101), 2, **BOUNDS)
     sheet = campaign.next(50, without=[7])
     assert [len(names) for names in sheet.sets] == [2] * 50

@@ -11,8 +11,8 @@ from scipy.stats import binom
 from combgym import Campaign
 from combgym.campaigns.planners import planner_for
 from combgym.campaigns.results import Results
-from combgym.campaigns.sample import Sample
 from combgym.campaigns.stopping import procedure_of
+from combgym.totals import Totals
 from tests.campaigns.test_stopping import plan_of
 
 HITS = {"sigma": 0.157, "delta": 0.001}
@@ -48,7 +48,9 @@ def test_the_error_rate_holds_for_rare_hits(name):
         going = steps[0] @ going @ steps[1].T
         for worse, better in np.argwhere(np.tril(going, -1) > 0):
             means = np.array([worse, better]) / rounds
-            rule = procedure_of(plan, Sample(np.full(2, rounds), means, means * (1 - means)))
+            rule = procedure_of(
+                plan, Totals.from_means(np.full(2, rounds), means, means * (1 - means))
+            )
             if rule.verdict().settled:
                 error, going[worse, better] = error + going[worse, better], 0
     assert going.sum() + error > 1 - 1e-5  # hardly any run has more hits than are counted

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from combgym.campaigns.names import read_route
 from combgym.campaigns.plan import Plan
-from combgym.campaigns.sample import Sample
 from combgym.campaigns.stopping import procedure_of
 from combgym.campaigns.stopping.forecast import forecast
+from combgym.totals import Totals
 
 pytestmark = pytest.mark.interpreted
 
@@ -34,7 +34,7 @@ def route_plan(graph, source, target, **settings):
 def replay(plan, draw, rounds, sheets=400):
     size, arms, values = len(plan.names), np.zeros(0, int), np.zeros(0)
     for _ in range(sheets):
-        rule = procedure_of(plan, Sample.of(arms, values, size))
+        rule = procedure_of(plan, Totals.of(arms, values, size))
         if (verdict := rule.verdict()).settled:
             break
         new = np.concatenate(rule.allocate(rounds, np.ones(size, bool), np.zeros(size, int)))
@@ -47,7 +47,7 @@ def replay(plan, draw, rounds, sheets=400):
 def test_evidence_is_a_tight_lower_bound_over_all_pairs(seed, gaussian, best, epsilon):
     rng = np.random.default_rng(seed)
     means = np.sort(rng.uniform(0.1, 0.9, 5))[::-1]
-    sample = Sample(rng.integers(1, 300, 5), means, means * (1 - means) * rng.random(5))
+    sample = Totals.from_means(rng.integers(1, 300, 5), means, means * (1 - means) * rng.random(5))
     plan = plan_of(5, best=best, epsilon=epsilon, **(GAUSSIAN if gaussian else {}))
     rule, (leaders, others) = procedure_of(plan, sample), np.split(np.arange(5), [best])
     points = np.linspace(-1, 2, 3000) if gaussian else np.linspace(0, 1 - epsilon, 3000)
@@ -93,7 +93,7 @@ def test_effort_goes_to_the_close_pair(name, sense, k, best):
 
 @BOTH_RULES
 def test_a_tie_is_settled_only_with_epsilon(name):
-    sample = Sample(np.array([10**6, 10**6]), np.array([0.5, 0.5]), np.array([0.1, 0.1]))
+    sample = Totals.from_means(np.array([10**6, 10**6]), np.array([0.5, 0.5]), np.array([0.1, 0.1]))
     rule = procedure_of(plan_of(2, rule=name), sample)
     assert not rule.verdict().settled
     assert forecast(rule, rule.verdict()) == (None, None, None)
@@ -107,7 +107,11 @@ def test_rounds_left_is_within_a_factor_of_two_when_the_averages_hold(route, nam
     plan = route_plan(nx.cycle_graph(4), 0, 2, rule=name) if route else plan_of(4, k=2, rule=name)
     means, sent = np.array([0.5, 0.47, 0.45, 0.4]), np.zeros(4, int)
     guess, rounds = None, 0
-    while not (rule := procedure_of(plan, Sample(sent + 200, means, means / 8))).verdict().settled:
+    while (
+        not (rule := procedure_of(plan, Totals.from_means(sent + 200, means, means / 8)))
+        .verdict()
+        .settled
+    ):
         guess = guess or forecast(rule, rule.verdict())
         sets = rule.allocate(100, np.ones(4, bool), np.zeros(4, int))
         sent, rounds = sent + np.bincount(np.concatenate(sets), minlength=4), rounds + 100
@@ -123,7 +127,7 @@ def test_a_route_is_settled_exactly_when_brute_force_says_so(seed, acyclic, gaus
     plan = route_plan(graph, 0, 3, epsilon=rng.choice([0, 0.2]), **noise)
     counts = rng.choice([0, 5, 2000], 8, p=[0.05, 0.1, 0.85])
     means = rng.uniform(0.1, 0.9, 8) * (counts > 0)
-    rule = procedure_of(plan, Sample(counts, means, means * (1 - means) / 4))
+    rule = procedure_of(plan, Totals.from_means(counts, means, means * (1 - means) / 4))
     verdict, limits = rule.verdict(), rule.intervals
     index = {frozenset(map(int, edge)): arm for arm, edge in enumerate(plan.route["edges"])}
     routes = [{index[frozenset(e)] for e in path} for path in nx.all_simple_edge_paths(graph, 0, 3)]

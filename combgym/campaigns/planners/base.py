@@ -68,10 +68,10 @@ class Planner:
     def averages(self, arms: Any) -> list[dict[str, Any]]:
         """Rows of estimates, still without intervals."""
         size = len(self.plan.names)
-        sample, failures = self.results.sample(size), self.results.failures(size)
-        means = np.where(sample.counts, sample.means, math.nan)
+        totals, failures = self.results.totals(size), self.results.failures(size)
+        means = np.where(totals.counts, totals.means, math.nan)
         return [
-            {"name": self.plan.names[a], "count": int(sample.counts[a]), "failed": int(failures[a])}
+            {"name": self.plan.names[a], "count": int(totals.counts[a]), "failed": int(failures[a])}
             | {"mean": float(means[a]), "low": math.nan, "high": math.nan}
             for a in arms
         ]

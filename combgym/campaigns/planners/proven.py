@@ -35,7 +35,7 @@ class ProvenPlanner(Planner):
 
     @functools.cached_property
     def procedure(self) -> Procedure:
-        return procedure_of(self.contest, self.values.sample(len(self.contest.names)))
+        return procedure_of(self.contest, self.values.totals(len(self.contest.names)))
 
     def rounds(
         self, sizes: list[int], available: np.ndarray, pending: list[Well], sheet: int
@@ -47,7 +47,7 @@ class ProvenPlanner(Planner):
             np.bincount([a for a, _ in pending], minlength=n)[active],
             available[active],
         )
-        if plan.route is None and (unseen := offered & (self.procedure.sample.counts == 0)).any():
+        if plan.route is None and (unseen := offered & (self.procedure.totals.counts == 0)).any():
             # Candidates without a value take turns, so that one that fails holds up no other.
             failures = self.results.failures(n)[active][unseen]
             waiting[unseen] += failures - failures.min()
@@ -74,7 +74,7 @@ class ProvenPlanner(Planner):
     def assess(self) -> Status:
         plan, procedure, names = self.plan, self.procedure, np.array(self.contest.names, object)
         verdict, values, silence = procedure.verdict(), self.values, self.why_unproven()
-        warnings, contradicted = doubts(self.contest, procedure.sample, values.arms, values.values)
+        warnings, contradicted = doubts(self.contest, procedure.totals, values.arms, values.values)
         hardest = verdict.hardest
         is_shown = hardest is not None and not verdict.settled and {*hardest} != {*verdict.rival}
         fewest, left, most = self.rounds_left(verdict) if not (contradicted or silence) else UNKNOWN
@@ -107,12 +107,12 @@ class ProvenPlanner(Planner):
         contest, adjustment = self.contest, suspect.adjustment
         if self.why_unproven() or not (state.may_stop or suspect.is_shown):
             return state.leader
-        adjusted = procedure_of(contest, adjustment.results.sample(size := len(contest.names)))
+        adjusted = procedure_of(contest, adjustment.results.totals(size := len(contest.names)))
         leader = [contest.names[arm] for arm in adjusted.verdict().leader]
         if not state.may_stop or set(leader) != set(state.leader):
             return leader
         if suspect.is_shown:
-            return leader if procedure_of(contest, adjustment.sample(size)).is_settled() else []
+            return leader if procedure_of(contest, adjustment.totals(size)).is_settled() else []
         return leader if adjustment.links_all() else []
 
     def _total(self, route: np.ndarray) -> float | None:
@@ -122,11 +122,11 @@ class ProvenPlanner(Planner):
         return float((self.plan.sign * limits.means[route]).sum()) + 0.0  # never -0.0
 
     def _rows(self, with_intervals: bool) -> list[dict[str, Any]]:
-        sign, sample, limits = self.plan.sign, self.procedure.sample, self.procedure.intervals
+        sign, totals, limits = self.plan.sign, self.procedure.totals, self.procedure.intervals
         low, high = np.sort([sign * limits.lower, sign * limits.upper], axis=0) + 0.0
         rows, means = (
             self.averages(self.plan.active),
-            np.where(sample.counts, sample.means, math.nan),
+            np.where(totals.counts, totals.means, math.nan),
         )
         for arm, row in enumerate(rows):
             row["mean"] = float(means[arm])

@@ -2,39 +2,36 @@
 
 import functools
 import math
-from collections.abc import Iterator
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from combgym.campaigns.plan import Plan
-from combgym.campaigns.sample import Sample
+from combgym.campaigns.stopping.agent import agent_factory, bets_for, problem_for
 from combgym.campaigns.stopping.intervals import CapitalProcess, Intervals
+from combgym.campaigns.stopping.noise import excess_spread
 from combgym.campaigns.stopping.verdict import Verdict
-from combgym.identification import Rule
+from combgym.indices import mask_of
+from combgym.streams import stream
+from combgym.totals import Totals
 
-_STEADY = 0.02  # the choice hardly changes until a count has grown by this share
-_EFFORT = 2e7  # comparisons of a leader with a rival, for one sheet
+_SHORT_LIST = 10
 
 
 class Procedure:
-    """A stopping rule with the sampling rule that goes with it, applied to one sample.
+    """A stopping rule, and the agent that samples for it, applied to each arm's totals.
 
     `capital` and `intervals` are of the outcomes times the plan's sign, so that higher leads.
     """
 
     adds_radii: ClassVar[bool] = False  # whether a rival must be ruled out interval by interval
+    bets_for = staticmethod(bets_for)
 
-    def __init__(self, plan: Plan, sample: Sample, rule: Rule) -> None:
-        self.plan, self.sample, self.rule = plan, sample, rule
-        self.comparisons = plan.best * len(plan.names)  # the work of one `choose`, roughly
+    def __init__(self, plan: Plan, totals: Totals) -> None:
+        self.plan, self.totals, self._trusts_sigma = plan, totals, not excess_spread(plan, totals)
 
     def verdict(self) -> Verdict:
         """The leader, its rivals, and whether the evidence suffices to stop."""
-        raise NotImplementedError
-
-    def choose(self, k: int, available: np.ndarray, pending: np.ndarray) -> np.ndarray:
-        """The k candidates, or the route, that would do most once the pending results are in."""
         raise NotImplementedError
 
     def is_settled(self) -> bool:
@@ -42,8 +39,8 @@ class Procedure:
 
     @functools.cached_property
     def capital(self) -> CapitalProcess:
-        plan = self.plan
-        return CapitalProcess(self.rule, self.sample, plan.bounds, plan.sigma, plan.sign)
+        plan, bets = self.plan, self.bets_for(self.plan, self._trusts_sigma)
+        return CapitalProcess(bets, self.totals, plan.bounds, plan.sigma, plan.sign)
 
     @functools.cached_property
     def intervals(self) -> Intervals:
@@ -55,35 +52,30 @@ class Procedure:
         # With cycles, costs are assumed not to be negative, so negated costs are at most 0.
         return Intervals(limits.counts, *np.minimum([limits.means, limits.lower, limits.upper], 0))
 
+    @functools.cached_property
+    def agent(self) -> Any:
+        """One that has seen the totals. Its seed is fixed, so the log decides all."""
+        agent = agent_factory(self.plan, self._trusts_sigma)(problem_for(self.plan), seed=0)
+        totals = self.totals
+        agent.observe_totals(totals.counts, totals.sums, variances=totals.variances)
+        return agent
+
     def allocate(self, rounds: int, available: np.ndarray, pending: np.ndarray) -> list[np.ndarray]:
         """A set for each round, each chosen as if those before it had been measured."""
-        width = math.ceil(rounds * self.comparisons / _EFFORT)
-        steps = self.steps(rounds, available, pending, width, _STEADY)
-        return [
-            arms
-            for sets, repeats in steps
-            for arms, times in zip(sets, repeats, strict=True)
-            for _ in range(times)
-        ]
+        plan, n = self.plan, len(available)
+        if plan.route is not None:
+            return [
+                self.in_order(mask_of(s, n)) for s in self.agent.plan(rounds, available, pending)
+            ]
+        # Untried candidates come first. A long list is shuffled, as like candidates lie together.
+        order = np.arange(n) if n <= _SHORT_LIST else stream(plan.seed, "order").permutation(n)
+        untried = order[(available & (self.totals.counts + pending == 0))[order]]
+        first = untried[: min(len(untried) // plan.k, rounds) * plan.k]
+        sets = list(np.sort(first.reshape(-1, plan.k)))
+        if left := rounds - len(sets):
+            sets += self.agent.plan(left, available, pending + mask_of(first, n))
+        return sets
 
-    def steps(
-        self, rounds: int, available: np.ndarray, pending: np.ndarray, width: int, growth: float
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Rows of sets, and how often to measure each, until there are that many rounds.
-
-        Two shortcuts save choices. A set is repeated until a count has grown by the share `growth`.
-        And one choice of `width` times k candidates fills `width` sets.
-        """
-        k, counts, pending = self.plan.k, self.sample.counts, pending.astype(float)
-        is_route = self.plan.route is not None
-        width = min(width, rounds, int(available.sum()) // k)
-        while rounds:
-            arms = self.choose(k * width, available, pending)
-            if width > 1 and not is_route:  # so that the arms of a set have similar counts
-                arms = arms[np.argsort(counts[arms] + pending[arms], kind="stable")]
-            sets = arms[None] if is_route else arms.reshape(width, k)
-            wanted = 1 + (growth * (counts[sets] + pending[sets]).min(axis=1)).astype(np.int64)
-            repeats = np.clip(rounds - (wanted.cumsum() - wanted), 0, wanted)
-            pending[sets] += repeats[:, None]
-            rounds -= int(repeats.sum())
-            yield sets, repeats
+    def in_order(self, route: np.ndarray) -> np.ndarray:
+        """The links of a 0/1 route, which the oracle lists in the order of travel."""
+        return self.plan.structure.solve(route - 1.0)

@@ -17,9 +17,9 @@ import math
 import numpy as np
 
 from combgym.campaigns.plan import Plan
-from combgym.campaigns.sample import Sample
 from combgym.campaigns.stopping.base import Procedure
 from combgym.campaigns.stopping.verdict import Verdict, best_route
+from combgym.totals import Totals
 
 Forecast = tuple[int | None, int | None, int | None]  # the low end, the median, the high end
 
@@ -34,19 +34,19 @@ _MODEL_ERROR = 0.2  # the spread of ln L between continuations
 
 def forecast(procedure: Procedure, verdict: Verdict) -> Forecast:
     """The quantiles 0.1, 0.5 and 0.9 of the rounds left. The same log gives the same three."""
-    plan, sample = procedure.plan, procedure.sample
+    plan, totals = procedure.plan, procedure.totals
     if verdict.settled:
         return 0, 0, 0
     if verdict.lead is None or verdict.lead + plan.epsilon == 0:
         return UNKNOWN
-    routes = _routes(plan, sample, verdict)
-    if routes is not None and (routes.any(axis=0) & (sample.counts == 0)).any():
+    routes = _routes(plan, totals, verdict)
+    if routes is not None and (routes.any(axis=0) & (totals.counts == 0)).any():
         return UNKNOWN
     size = len(plan.names) * (len(routes) if plan.compares_routes and routes is not None else 1)
     if (n := min(_CONTINUATIONS, 10 * _EFFORT // size, max(_EFFORT // size, _FEWEST))) < _FEWEST:
         return UNKNOWN
     rng, model = np.random.default_rng(0), _Needs(procedure, routes)
-    counts, means = np.tile(np.maximum(sample.counts, 1.0), (n, 1)), np.tile(sample.means, (n, 1))
+    counts, means = np.tile(np.maximum(totals.counts, 1.0), (n, 1)), np.tile(totals.means, (n, 1))
     errors, rounds = rng.lognormal(0, _MODEL_ERROR, (n, 1)), np.zeros(n)
     needs = errors * model.of(means)
     # The rule has not stopped, so a need is unmet whatever the model says.
@@ -70,7 +70,7 @@ class _Needs:
     def __init__(self, procedure: Procedure, routes: np.ndarray | None) -> None:
         self.plan, self.adds_radii = procedure.plan, procedure.adds_radii
         self.routes = routes if self.plan.compares_routes else None
-        self.variances = _variances(self.plan, procedure.sample)
+        self.variances = _variances(self.plan, procedure.totals)
         self.spreads = np.sqrt(self.variances) if self.plan.is_bounded else self.plan.sigma or 0.0
 
     def of(self, means: np.ndarray) -> np.ndarray:
@@ -113,10 +113,10 @@ class _Needs:
         return (2 * variances / gaps + room) / gaps
 
 
-def _variances(plan: Plan, sample: Sample) -> np.ndarray:
+def _variances(plan: Plan, totals: Totals) -> np.ndarray:
     """Each arm's variance, helped by the pooled one while it has few outcomes."""
-    squares, freedom = sample.counts * sample.variances, np.maximum(sample.counts - 1, 0)
-    pooled = squares.sum() / freedom.sum() if freedom.any() else sample.means.var()
+    squares, freedom = totals.counts * totals.variances, np.maximum(totals.counts - 1, 0)
+    pooled = squares.sum() / freedom.sum() if freedom.any() else totals.means.var()
     if plan.sigma is not None and not freedom.any():
         pooled = plan.sigma**2
     if pooled == 0 and plan.is_bounded:  # outcomes that have not varied yet still can
@@ -124,14 +124,14 @@ def _variances(plan: Plan, sample: Sample) -> np.ndarray:
     return (squares + pooled) / (freedom + 1)
 
 
-def _routes(plan: Plan, sample: Sample, verdict: Verdict) -> np.ndarray | None:
+def _routes(plan: Plan, totals: Totals, verdict: Verdict) -> np.ndarray | None:
     """Rows of flags: routes that cover the measured links, and the leader's nearest rivals."""
     if plan.route is None:
         return None
-    links, seen = np.arange(len(plan.names)), sample.counts > 0
+    links, seen = np.arange(len(plan.names)), totals.counts > 0
     routes = [route for route in plan.structure.cover() if seen[route].all()]
     if plan.compares_routes:
-        scores = np.minimum(plan.sign * sample.means, np.inf if plan.structure.any_sign else 0)
+        scores = np.minimum(plan.sign * totals.means, np.inf if plan.structure.any_sign else 0)
         nearest = (best_route(plan, scores, seen & (links != link)) for link in verdict.leader)
         routes += [r for r in (verdict.leader, verdict.hardest, *nearest) if r is not None]
     return np.unique([np.isin(links, route) for route in routes], axis=0)

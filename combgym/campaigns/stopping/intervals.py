@@ -1,4 +1,4 @@
-"""Confidence sequences from the bets of a Rule (Waudby-Smith and Ramdas 2024).
+"""Confidence sequences from bets on each arm (Waudby-Smith and Ramdas 2024).
 
 If μ is an arm's true mean, the capital won by betting that it is above μ is a nonnegative
 supermartingale. By Ville's inequality it ever reaches 1/δ with probability at most δ.
@@ -10,20 +10,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from combgym.campaigns.sample import Sample
 from combgym.compiled import Part, compiled, kernel
 from combgym.identification import Rule
 from combgym.identification.capital import with_idle_share
+from combgym.totals import Totals
 
 
 @compiled
-class _Bets(Part):
-    """Applies a Rule to many arms and nulls in one call."""
+class _Capitals(Part):
+    """Works out the bets for many arms and nulls in one call."""
 
-    rule: Any
+    bets: Any
 
-    def __init__(self, rule: Rule) -> None:
-        self.rule = rule
+    def __init__(self, bets: Rule) -> None:
+        self.bets = bets
 
     @kernel
     def settle(self, arms: np.ndarray, totals: np.ndarray, nulls: np.ndarray, side: float) -> None:
@@ -32,22 +32,23 @@ class _Bets(Part):
             arm = arms[row]
             count, mean, variance = totals[arm, 0], totals[arm, 1], totals[arm, 2]
             for column in range(nulls.shape[1]):
-                value = self.rule.log_capital(arm, count, mean, variance, nulls[row, column], side)
+                value = self.bets.log_capital(arm, count, mean, variance, nulls[row, column], side)
                 nulls[row, column] = with_idle_share(value)
 
 
 class CapitalProcess:
     """For each arm and each null μ, the capital won by betting that `sign` times its mean is more.
 
-    `sample`, `low`, `high` and all nulls are of the outcomes times `sign`.
+    `means`, `low`, `high` and all nulls are of the outcomes times `sign`.
     """
 
     def __init__(
-        self, rule: Rule, sample: Sample, bounds: tuple[float, float], sigma: Any, sign: float
+        self, bets: Rule, totals: Totals, bounds: tuple[float, float], sigma: Any, sign: float
     ) -> None:
-        self._arguments, self._bets = (rule, sample, bounds, sigma), _Bets(rule)
-        self._totals = np.column_stack([sample.counts, sample.means, sample.variances]) * 1.0
-        self.sample, self.sigma, self.sign = sample.signed(sign), sigma, float(sign)
+        self._arguments, self._capitals = (bets, totals, bounds, sigma), _Capitals(bets)
+        self._totals = np.column_stack([totals.counts, totals.means, totals.variances]) * 1.0
+        self.counts, self.means = totals.counts, sign * totals.means
+        self.sigma, self.sign = sigma, float(sign)
         self.low, self.high = sorted(self.sign * bound for bound in bounds)
 
     def negated(self) -> "CapitalProcess":
@@ -61,7 +62,7 @@ class CapitalProcess:
         """
         result = np.empty((len(arms), nulls.shape[-1]))
         result[:] = self.sign * nulls
-        self._bets.settle(np.array(arms, np.int64), self._totals, result, self.sign)
+        self._capitals.settle(np.array(arms, np.int64), self._totals, result, self.sign)
         return result
 
     def search_radius(self, level: float) -> float:
@@ -70,8 +71,8 @@ class CapitalProcess:
 
     def lower_limits(self, level: float) -> np.ndarray:
         """For each arm, a bound that its mean is ever below with probability at most e^-level."""
-        seen = np.flatnonzero(self.sample.counts)
-        plausible, limits = self.sample.means[seen], np.full(len(self.sample.counts), self.low)
+        seen = np.flatnonzero(self.counts)
+        plausible, limits = self.means[seen], np.full(len(self.counts), self.low)
         refuted = np.maximum(plausible - self.search_radius(level), self.low)
         for _ in range(24):  # bisection on μ
             middle = (refuted + plausible) / 2
@@ -92,24 +93,5 @@ class Intervals:
 
     @classmethod
     def of(cls, capital: CapitalProcess, level: float) -> Self:
-        sample = capital.sample
         lower, upper = capital.lower_limits(level), -capital.negated().lower_limits(level)
-        return cls(sample.counts, sample.means, lower, upper)
-
-    def made_finite(self, radius: float) -> "Intervals":
-        """For planning: an unseen arm gets the average mean, and an infinite limit `radius`."""
-        seen = self.counts > 0
-        guess = self.means[seen].mean() if seen.any() else 0.0
-        if not seen.any() and np.isfinite(self.upper - self.lower).all():
-            guess = (self.lower[0] + self.upper[0]) / 2
-        means = np.where(seen, self.means, np.clip(guess, self.lower, self.upper))
-        lower = np.where(np.isfinite(self.lower), self.lower, means - radius)
-        upper = np.where(np.isfinite(self.upper), self.upper, means + radius)
-        return Intervals(self.counts, means, lower, upper)
-
-    def with_pending(self, pending: np.ndarray) -> "Intervals":
-        """What to expect once the pending measurements are in, if no average moves."""
-        weights, means = np.maximum(self.counts, 0.5), self.means
-        shrink = np.sqrt(weights / (weights + pending))
-        lower, upper = means - shrink * (means - self.lower), means + shrink * (self.upper - means)
-        return Intervals(self.counts + pending, means, lower, upper)
+        return cls(capital.counts, capital.means, lower, upper)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from combgym.campaigns.plan import Plan
-from combgym.campaigns.sample import Sample
+from combgym.totals import Totals
 
 _FALSE_ALARM = 1e-4  # each test's chance, at one look, of contradicting a σ that is right
 _SUSPICIOUS = 0.01  # the same for tails that are too heavy, which no larger σ would mend
@@ -13,16 +13,16 @@ _REMEDY = "record the measurements in a new campaign with both low and high"
 
 
 def doubts(
-    plan: Plan, sample: Sample, arms: np.ndarray, values: np.ndarray
+    plan: Plan, totals: Totals, arms: np.ndarray, values: np.ndarray
 ) -> tuple[list[str], bool]:
     """Warnings about σ, and whether the data contradict what the guarantee assumes."""
     if plan.sigma is None:
         return [], False
-    stated, excess = f"the stated sigma of {plan.sigma:g}", excess_spread(plan, sample)
+    stated, excess = f"the stated sigma of {plan.sigma:g}", excess_spread(plan, totals)
     if plan.is_bounded:
         fallback = f"{excess}, more than {stated} suggests, so only the bounds are relied on."
         return [fallback] if excess else [], False
-    surprise, farthest = _outliers(values - sample.means[arms], plan.sigma)
+    surprise, farthest = _outliers(values - totals.means[arms], plan.sigma)
     if not excess and surprise > -math.log(_FALSE_ALARM):
         name, value = plan.names[arms[farthest]], values[farthest]
         excess = f"Measurements such as {value:g} for {name} lie far from their average"
@@ -37,7 +37,7 @@ def doubts(
             "with its standard deviation as sigma, so the verdict is withheld. Measure on, or "
             f"{_REMEDY}."
         ], True
-    spreads, surprises = _spreads(sample, plan.sigma)
+    spreads, surprises = _spreads(totals, plan.sigma)
     if surprises[-1] > 0 and spreads.max() < plan.sigma / 2:
         return [
             f"The measurements vary by only {spreads[-1]:.3g}, far less than {stated}. "
@@ -46,11 +46,11 @@ def doubts(
     return [], False
 
 
-def excess_spread(plan: Plan, sample: Sample) -> str | None:
+def excess_spread(plan: Plan, totals: Totals) -> str | None:
     """In words, any spread that σ-sub-Gaussian noise would hardly ever show."""
     if plan.sigma is None:
         return None
-    spreads, surprises = _spreads(sample, plan.sigma)
+    spreads, surprises = _spreads(totals, plan.sigma)
     surprises = np.where(spreads > plan.sigma, surprises, 0)
     if surprises[worst := int(surprises.argmax())] <= 0:
         return None
@@ -58,14 +58,14 @@ def excess_spread(plan: Plan, sample: Sample) -> str | None:
     return f"The measurements{whose} vary by {spreads[worst]:.3g}"
 
 
-def _spreads(sample: Sample, sigma: float) -> tuple[np.ndarray, np.ndarray]:
+def _spreads(totals: Totals, sigma: float) -> tuple[np.ndarray, np.ndarray]:
     """Each arm's standard deviation, then the pooled one; and a score, positive if it is not σ.
 
     With f degrees of freedom, a variance r times the stated one has probability at most
     exp(-f (r - 1 - ln r) / 2). This is Chernoff's bound on χ², and for r > 1 it holds for all
     sub-Gaussian noise.
     """
-    squares, freedom = sample.counts * sample.variances, np.maximum(sample.counts - 1, 0)
+    squares, freedom = totals.counts * totals.variances, np.maximum(totals.counts - 1, 0)
     squares, freedom = np.append(squares, squares.sum()), np.append(freedom, freedom.sum())
     spreads = np.sqrt(squares / np.maximum(freedom, 1))
     ratios = np.clip(spreads / sigma, 1e-3, 1e100) ** 2

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from combgym.campaigns.plan import Plan
-from combgym.campaigns.sample import Sample
+from combgym.totals import Totals
 
 _NOBODY = np.zeros(0, np.int64)
 
@@ -24,9 +24,9 @@ class Verdict:
     hardest: np.ndarray | None = None
 
 
-def leading_arms(plan: Plan, sample: Sample, favoured: np.ndarray | None = None) -> Verdict:
+def leading_arms(plan: Plan, totals: Totals, favoured: np.ndarray | None = None) -> Verdict:
     """The leading candidates or link, in order. Ties go to those in the 0/1 array `favoured`."""
-    seen, means = sample.counts > 0, plan.sign * sample.means
+    seen, means = totals.counts > 0, plan.sign * totals.means
     ties = np.zeros(len(seen)) if favoured is None else 1 - favoured
     leaders, others = np.split(np.lexsort([ties, np.where(seen, -means, np.inf)]), [plan.best])
     if not seen[leaders].all():
@@ -36,9 +36,9 @@ def leading_arms(plan: Plan, sample: Sample, favoured: np.ndarray | None = None)
     return Verdict(leaders, others[:1], float(means[leaders[-1]] - means[others[0]]))
 
 
-def leading_route(plan: Plan, sample: Sample, favoured: np.ndarray | None = None) -> Verdict:
+def leading_route(plan: Plan, totals: Totals, favoured: np.ndarray | None = None) -> Verdict:
     """The best of the routes that are fully measured; or `favoured`, a 0/1 array that ties."""
-    seen, means = sample.counts > 0, plan.sign * sample.means
+    seen, means = totals.counts > 0, plan.sign * totals.means
     if not plan.structure.any_sign:
         means = np.minimum(means, 0)
     leader = best_route(plan, means, seen if favoured is None else favoured > 0)

@@ -44,7 +44,7 @@ class TightBennett(Bennett):
         return largest_log_mgf(self.bets[bet], rise, max(min(self.spread**2 / rise, share), 1e-100))
 
 
-def rule_for(plan: Plan, trust_sigma: bool) -> Rule:
+def bets_for(plan: Plan, trust_sigma: bool = True) -> Rule:
     if plan.sigma is None:
         return Betting(*plan.bounds)
     if plan.is_bounded:

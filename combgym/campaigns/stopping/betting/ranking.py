@@ -4,15 +4,14 @@ import math
 
 import numpy as np
 
-from combgym.campaigns.stopping.betting.base import BettingProcedure
-from combgym.campaigns.stopping.intervals import Intervals
+from combgym.campaigns.stopping.base import Procedure
+from combgym.campaigns.stopping.betting.bets import bets_for
 from combgym.campaigns.stopping.verdict import Verdict, leading_arms
-from combgym.identification.capital import IDLE
 
 _CELLS = 32
 
 
-class Pairs(BettingProcedure):
+class Pairs(Procedure):
     """Stops when, for each leader and each other candidate, "the other is better by ε" is rejected.
 
     For a split point u, multiply the capital of "the leader's mean is above u" by that of "the
@@ -22,16 +21,18 @@ class Pairs(BettingProcedure):
     one of the rest, so δ is shared among those pairs.
     """
 
+    bets_for = staticmethod(bets_for)
+
     @property
     def threshold(self) -> float:
         plan = self.plan
         return math.log(plan.best * (len(plan.names) - plan.best) / plan.delta)
 
     def verdict(self) -> Verdict:
-        verdict = leading_arms(self.plan, self.sample)
+        verdict = leading_arms(self.plan, self.totals)
         if verdict.lead is None:
             return verdict
-        leaders, means = verdict.leader, self.capital.sample.means
+        leaders, means = verdict.leader, self.capital.means
         order = np.argsort(-means, kind="stable")
         others = order[~np.isin(order, leaders)]
         evidence, rival = self.evidence(leaders, others)
@@ -52,7 +53,7 @@ class Pairs(BettingProcedure):
         left end. The grid is then refined over the cells that can still hold the minimum.
         """
         high, low, epsilon = self.capital, self.capital.negated(), self.plan.epsilon
-        reach, means = high.search_radius(self.threshold), high.sample.means
+        reach, means = high.search_radius(self.threshold), high.means
         start = max(high.low, means.min() - reach - epsilon)
         stop = min(high.high - epsilon, means.max() + reach)
         for _ in range(20):
@@ -66,30 +67,3 @@ class Pairs(BettingProcedure):
                 break
             start, stop = points[kept[0]], points[kept[-1] + 1]
         return float(floors.min()), int(others[below[:, totals.argmin()].argmin()])
-
-    def planning_intervals(self) -> Intervals:
-        """Wide enough that a candidate is measured until it is ruled out, not just left behind."""
-        limits = Intervals.of(self.capital, self.threshold - math.log(IDLE))
-        seen = limits.counts > 0
-        return limits.made_finite(
-            limits.upper[seen].max() - limits.lower[seen].min() if seen.any() else 1.0
-        )
-
-    def most_informative_set(self, limits: Intervals, available: np.ndarray, k: int) -> np.ndarray:
-        """The k arms whose intervals overlap the other side most (UGapE: Gabillon et al. 2012).
-
-        The two sides are the leaders and the rest. Unseen arms come first.
-        """
-        leaders = np.argsort(-limits.means, kind="stable")[: self.plan.best]
-        leads, radii = self._sides(limits, leaders)
-        floor, ceiling = limits.lower[leads].min(), limits.upper[~leads].max()
-        overlaps = np.where(leads, ceiling - limits.lower, limits.upper - floor)
-        keys = (radii / (limits.counts + 1), overlaps, limits.counts == 0, available)
-        return np.sort(np.lexsort([-1.0 * key for key in keys])[:k])
-
-    @staticmethod
-    def _sides(limits: Intervals, leaders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Whether each arm leads, and how far its interval extends toward the other side."""
-        leads = np.zeros(len(limits.means), bool)
-        leads[leaders] = True
-        return leads, np.where(leads, limits.means - limits.lower, limits.upper - limits.means)
