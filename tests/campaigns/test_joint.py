@@ -100,6 +100,8 @@ def test_a_first_sheet_leaves_out_what_is_unavailable(tmp_path):
 def test_too_many_pairs_fall_back_to_the_rule_betting(tmp_path):
     campaign = Campaign.new(tmp_path / "c", range(5000), 3, best=2500, **BOUNDS)
     assert len(set(campaign.next(2).names)) == 6
+    campaign.record(pd.DataFrame({"name": range(5000), "value": np.linspace(0, 1, 5000)}))
+    assert set(campaign.next(2).names) == set(map(str, range(2497, 2503)))
 
 
 def test_a_large_offset_changes_nothing(tmp_path):

@@ -73,8 +73,13 @@ class Procedure:
         first = untried[: min(len(untried) // plan.k, rounds) * plan.k]
         sets = list(np.sort(first.reshape(-1, plan.k)))
         if left := rounds - len(sets):
-            sets += self.agent.plan(left, available, pending + mask_of(first, n))
+            sets += self.later_sets(left, available, pending + mask_of(first, n))
         return sets
+
+    def later_sets(
+        self, rounds: int, available: np.ndarray, pending: np.ndarray
+    ) -> list[np.ndarray]:
+        return self.agent.plan(rounds, available, pending)
 
     def in_order(self, route: np.ndarray) -> np.ndarray:
         """The links of a 0/1 route, which the oracle lists in the order of travel."""

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from combgym.campaigns.plan import MAX_SWAPS
 from combgym.campaigns.stopping.base import Procedure
 from combgym.campaigns.stopping.betting.bets import bets_for
 from combgym.campaigns.stopping.verdict import Verdict, leading_arms
@@ -44,6 +45,27 @@ class Pairs(Procedure):
             rival = others[0]
         lead = float(means[leaders[-1]] - means[rival])
         return Verdict(leaders, np.array([rival]), lead, settled)
+
+    def later_sets(
+        self, rounds: int, available: np.ndarray, pending: np.ndarray
+    ) -> list[np.ndarray]:
+        """Among too many pairs for the agent, those least known to be on their side of the cut.
+
+        That is APT (Locatelli et al. 2016), with each candidate at most once in a pass.
+        """
+        plan, means = self.plan, self.capital.means
+        if plan.best * (len(means) - plan.best) <= MAX_SWAPS:
+            return super().later_sets(rounds, available, pending)
+        gaps = (
+            abs(means - np.sort(means)[::-1][plan.best - 1 : plan.best + 1].mean()) + plan.epsilon
+        )
+        counts, sets = self.totals.counts + pending, list[np.ndarray]()
+        while left := rounds - len(sets):
+            size = plan.k * min(left, max(int(available.sum()) // (10 * plan.k), 1))
+            arms = np.lexsort([counts, counts * gaps**2, ~available])[:size]
+            counts[arms] += 1
+            sets += list(np.sort(arms.reshape(-1, plan.k)))
+        return sets
 
     def evidence(self, leaders: np.ndarray, others: np.ndarray) -> tuple[float, int]:
         """A lower bound on the least log-product over pairs and u, and the rival in that pair.
