@@ -79,8 +79,6 @@ class MaskedOracle(Part):
             return self.structure.solve(scores)
         largest = self.prepare(scores)
         if not (may_tie or _has_zero(exact)):  # draws tie only where they were clipped to 0
-            for _ in range(len(exact)):  # so that the stream does not depend on this shortcut
-                self.rng.random()
             return self.structure.solve(exact)
         high, low = (0.0, 0.0) if self.is_top_k else _total(exact, self.structure.solve(exact))
         for attempt, noise in enumerate(_NOISES):

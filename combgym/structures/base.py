@@ -205,7 +205,7 @@ def _taking_rows(best: Callable[..., Any]) -> Callable[..., Any]:
     def method(self: Structure, *args: Any, **options: Any) -> Any:
         if args:
             args = (self.by_unit("scores", args[0], axis=1), *args[1:])
-        if not (args and has_rows(args[0])) or _is_grid(args[0], self.n):
+        if not (args and has_rows(args[0])):
             return best(self, *args, **options)
         table = real_rows("scores", args[0], self.n)
         if is_ours(best) and (self.any_sign or (table <= 0).all()):
@@ -214,9 +214,3 @@ def _taking_rows(best: Callable[..., Any]) -> Callable[..., Any]:
 
     method.takes_rows = True  # type: ignore[attr-defined]
     return method
-
-
-def _is_grid(scores: Any, n: int) -> bool:
-    """Whether these are one run's `n` scores as a matrix, which a user's `best` may accept."""
-    shape = scores.shape if hasattr(scores, "shape") else (len(scores), len(scores[0]))
-    return shape[0] > 1 and math.prod(shape) == n

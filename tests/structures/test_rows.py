@@ -72,10 +72,6 @@ def test_a_path_checks_the_signs_of_each_row():
         path.best(scores)
 
 
-def test_a_structure_of_ones_own_still_takes_one_run_as_a_grid():
-    assert Largest(4, 2).best(np.array([[1, 4], [3, 2]])).tolist() == [0, 1, 1, 0]
-
-
 def test_resuming_sees_an_edit_of_best():
     def structure(best):
         return type("Own", (Structure,), {"best": best})(3)
