@@ -74,23 +74,14 @@ class RegretAgent(Agent):
     def posterior(self) -> Posterior:
         """What `recommend` and `estimates` report from: by default, the family's conjugate."""
         family = self.problem.family
-        sigma = self.noise_model.sigma
-        if isinstance(family, Gaussian) and family.is_stated:
-            sigma = family.sigma
-        return make_posterior(self.problem, self.statistics, self.rng, None, sigma)
+        is_stated = isinstance(family, Gaussian) and family.is_stated
+        noise = make_noise(self.problem, self.statistics) if is_stated else self.noise_model
+        return make_posterior(self.problem, self.statistics, self.rng, None, noise)
 
     @kernel
     def learn(self, units: Indices, arms: Indices, outcomes: np.ndarray) -> None:
         self.statistics.next_round()
-        self.add_outcomes(arms, outcomes)
-
-    @kernel
-    def add_outcomes(self, arms: Indices, outcomes: np.ndarray) -> bool:
-        """Tell the statistics and the noise. True if the σ of other arms has changed too."""
-        for arm in arms:
-            self.noise_model.add(arm, outcomes[arm])
-            self.statistics.add(arm, outcomes[arm])
-        return self.noise_model.end_round()
+        self.noise_model.add_outcomes(self.statistics, arms, outcomes)
 
     @kernel
     def mark_pending(self, unit: int, change: float) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from agents.options import inherit_options
-from agents.regret.action_search import UNSEEN, check_searchable
+from agents.regret.action_search import UNSEEN, ActionIndex, check_searchable
 from agents.regret.base import RegretAgent
 from combgym.checks import real
-from combgym.compiled import Part, compiled, kernel
+from combgym.compiled import compiled, kernel
 from combgym.indices import Indices
 from combgym.oracles import Oracle, make_oracle
 
@@ -69,27 +69,20 @@ class ESCB(RegretAgent):
             noise = self.factor * self.sigma[arm] ** 2
             self.variances[arm] = noise * log_t / (n + statistics.pending[arm])
         statistics.units.add_up(means, self.sign, self.index.totals)
-        statistics.units.add_up(self.variances, 1.0, self.index.variances)
+        statistics.units.add_up(self.variances, 1.0, self.index.additions)
         return self.search.solve(means)
 
 
 @compiled
-class _Index(Part):
-    """Σ totals + √(Σ variances) over a set of units, as an oracle's objective."""
-
-    totals: np.ndarray
-    variances: np.ndarray
-    held: float  # the variance of the set so far
-
-    def __init__(self, n_units: int) -> None:
-        self.totals, self.variances = np.zeros(n_units), np.zeros(n_units)
+class _Index(ActionIndex):
+    """Σ totals + √(Σ additions), since the errors are independent."""
 
     @kernel
     def value(self, chosen: np.ndarray, means: np.ndarray) -> float:
         total = variance = 0.0
         for unit in chosen:
             total += self.totals[unit]
-            variance += self.variances[unit]
+            variance += self.additions[unit]
         return total + math.sqrt(variance)
 
     @kernel
@@ -101,11 +94,5 @@ class _Index(Part):
         self.held = 0.0
 
     @kernel
-    def gain(self, unit: int, means: np.ndarray) -> float:
-        return (
-            self.totals[unit] + math.sqrt(self.held + self.variances[unit]) - math.sqrt(self.held)
-        )
-
-    @kernel
     def add(self, unit: int, means: np.ndarray) -> None:
-        self.held += self.variances[unit]
+        self.held += self.additions[unit]

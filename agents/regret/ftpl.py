@@ -86,7 +86,7 @@ class FTPL(WeightingAgent):
         chances hold from one `observe` to the next, for `act` with the mask `available`.
         """
         samples, plays = whole("samples", samples, 1, 10**9), np.zeros(self.problem.n_units)
-        with self.rehearsal(available):
+        with self.dry_run(available):
             self.count_plays(samples, plays)
         return plays / samples
 

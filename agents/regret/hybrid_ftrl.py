@@ -14,6 +14,8 @@ from combgym.compiled.part import Names
 from combgym.indices import Indices
 from combgym.problem import problem_of
 from combgym.structures import Partition, TopK
+from combgym.structures.graph import adjacency
+from combgym.structures.partition import groups_and_quotas
 
 
 @compiled
@@ -55,13 +57,9 @@ class HybridFTRL(WeightingAgent):
         if gamma is None:
             gamma = 1.0 if m < d / 2 else 1 / math.sqrt(max(math.log(max(d - m, 1)), 1))
         self.resolve_options(gamma=gamma)
-        if isinstance(structure, TopK):
-            groups, self.quotas, at_most = np.zeros(d, np.int64), np.array([m]), False
-        else:
-            groups, self.quotas = structure.groups, structure.quotas.copy()
-            at_most = structure.at_most
-        self.members = np.argsort(groups, kind="stable")
-        self.starts = np.append(0, np.bincount(groups).cumsum())
+        groups, self.quotas = groups_and_quotas(structure)
+        self.starts, self.members = adjacency(groups, len(self.quotas))
+        at_most = isinstance(structure, Partition) and structure.at_most
         gamma = real("gamma", gamma, 0.01, 1)
         self.marginals = HybridMarginals(d, len(self.quotas), gamma, at_most)
         self.offered, self.chosen = np.zeros(d, np.int64), np.zeros(m, np.int64)
@@ -103,7 +101,7 @@ class HybridFTRL(WeightingAgent):
         The chances hold from one `observe` to the next, for `act` with the mask `available`.
         """
         marginals = self.marginals
-        with self.rehearsal(available):
+        with self.dry_run(available):
             start = marginals.s.copy(), marginals.multipliers.copy()
             for group in range(len(self.quotas)):
                 self.solve_group(group)

@@ -24,8 +24,6 @@ class LinearAgent(RegretAgent):
     posterior: Any  # a ContextModel or a FeatureModel
 
     state_fields = ("posterior",)
-    # A FeatureModel's keys: new arms change the scale of the features.
-    restarted_fields = tuple(f"posterior.{key}" for key in FeatureModel.state_fields)
 
     @inherit_options(RegretAgent)
     def __init__(
@@ -83,7 +81,7 @@ class LinearAgent(RegretAgent):
     def learn(self, units: Indices, arms: Indices, outcomes: np.ndarray) -> None:
         self.posterior.next_round(self.context)
         self.statistics.next_round()
-        is_refitted = self.add_outcomes(arms, outcomes)
+        is_refitted = self.noise_model.add_outcomes(self.statistics, arms, outcomes)
         for arm in arms:
             self.posterior.add(arm, outcomes[arm], 1.0)
         self.posterior.end_round(is_refitted)
@@ -112,4 +110,4 @@ class LinearAgent(RegretAgent):
 
     def after_add_arms(self) -> None:
         if isinstance(self.posterior, FeatureModel):
-            self.posterior.rebuild()
+            self.posterior.rebuild()  # new arms change the scale of the features

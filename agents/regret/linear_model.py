@@ -1,7 +1,6 @@
 """Linear models of the arms' means: on features that are fixed, or that come with each round."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from agents.regret.regression import Regression
 from agents.statistics import ArmStatistics
 from combgym.checks import real
 from combgym.compiled import compiled, kernel
-from combgym.compiled.part import Names
 from combgym.families import Family
 from combgym.problem import Problem
 
@@ -43,12 +41,7 @@ class FeatureModel(Regression):
     needs_offset: bool
     follows_noise: bool
 
-    # Agent files hold the first two without the axis that would run over several θ.
-    optional_fields: ClassVar[Names] = ("sigma", "offset", "needs_offset")
-    state_fields: ClassVar[Names] = {
-        **{"factor": "only_factor", "moments": "only_moments"},
-        **{"sigma": "sigma", "centre": "offset", "needs_centre": "needs_offset"},
-    }
+    state_fields = ("factors", "moments", "sigma", "offset", "needs_offset")
 
     def __init__(
         self,
@@ -137,30 +130,6 @@ class FeatureModel(Regression):
             raise ValueError("the model's noise or offset is not one that outcomes could give")
         self.scale_features()
 
-    def means(self) -> np.ndarray:
-        # Linear means often make actions tie, and then rounding decides what is recommended. This
-        # order of operations keeps the recommendations of stored agents.
-        from scipy.linalg import cho_solve
-
-        theta = cho_solve((self.factors[0], False), self.moments[0])
-        return self.offset + self.features.T.copy() @ theta
-
-    @property
-    def only_factor(self) -> np.ndarray:
-        return self.factors[0]
-
-    @only_factor.setter
-    def only_factor(self, factor: np.ndarray) -> None:
-        self.factors[0] = factor
-
-    @property
-    def only_moments(self) -> np.ndarray:
-        return self.moments[0]
-
-    @only_moments.setter
-    def only_moments(self, moments: np.ndarray) -> None:
-        self.moments[0] = moments
-
 
 @compiled
 class ContextModel(Regression):
@@ -206,13 +175,11 @@ class ContextModel(Regression):
     holds_prior: bool  # whether `prior_scale` is in the outcomes' units, though `sigma` is not
     prior_gain: float  # then about 1 / `inflation`, and else 1
 
-    optional_fields: ClassVar[Names] = ("prior_gain",)
-    state_fields: ClassVar[Names] = {
-        **{name: name for name in ("factors", "origin", "scale", "rounds", "totals", "squares")},
-        **{"responses": "moments", "errors": "errors", "n_errors": "n_errors"},
-        **{name: name for name in ("lows", "highs", "varied", "offset", "guess")},
-        **{name: name for name in ("n_first", "lowest", "highest", "prior_gain")},
-    }
+    state_fields = (
+        *("factors", "moments", "origin", "scale", "rounds", "totals", "squares", "errors"),
+        *("n_errors", "lows", "highs", "varied", "offset", "guess", "n_first", "lowest"),
+        *("highest", "prior_gain"),
+    )
 
     def __init__(
         self,
@@ -327,12 +294,8 @@ class ContextModel(Regression):
     def widen(self, outcome: float) -> None:
         """Follow the range of outcomes that have no bounds."""
         if self.n_first == 0:
-            self.lowest = self.highest = outcome
-            self.n_first, is_blank = 1, True
-            for model in range(len(self.factors)):  # older agent files have evidence about 0
-                is_blank &= self.moments[model, 0] == 0
-            if is_blank:
-                self.offset = outcome
+            self.offset = self.lowest = self.highest = outcome
+            self.n_first = 1
         self.lowest, self.highest = min(self.lowest, outcome), max(self.highest, outcome)
         if self.learn_noise:
             half = (self.highest - self.lowest) / 2 or abs(outcome) or NOMINAL

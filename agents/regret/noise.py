@@ -10,6 +10,7 @@ from combgym.checks import reals
 from combgym.compiled import Part, compiled, kernel, required
 from combgym.compiled.part import Names
 from combgym.families import Exponential, Family, Gaussian, Poisson
+from combgym.indices import Indices
 from combgym.problem import Problem
 
 #: Stands for σ until an outcome gives a scale. Agent files hold sums in this unit.
@@ -32,6 +33,14 @@ class Noise(Part):
 
     def __init__(self, sigma: np.ndarray) -> None:
         self.sigma = sigma
+
+    @kernel
+    def add_outcomes(self, statistics: ArmStatistics, arms: Indices, outcomes: np.ndarray) -> bool:
+        """Take in a round, and pass it on. True if the σ of other arms has changed too."""
+        for arm in arms:
+            self.add(arm, outcomes[arm])
+            statistics.add(arm, outcomes[arm])
+        return self.end_round()
 
     @kernel
     def add(self, arm: int, outcome: float) -> None:
@@ -57,7 +66,6 @@ class FittedNoise(Noise):
 
     is_fixed = False
     state_fields: ClassVar[Names] = ("sigma", "typical", "log_t", "until_refit")
-    optional_fields: ClassVar[Names] = state_fields
 
     def __init__(self, statistics: ArmStatistics) -> None:
         super().__init__(np.full(len(statistics.counts), NOMINAL))
@@ -153,7 +161,6 @@ class EstimatedNoise(FittedNoise):
     centre: float  # the average of all outcomes
 
     state_fields: ClassVar[Names] = ("squares", "freedom", "pooled", "centre")
-    optional_fields: ClassVar[Names] = state_fields
 
     def __init__(self, statistics: ArmStatistics) -> None:
         super().__init__(statistics)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from agents.options import inherit_options
-from agents.regret.action_search import UNSEEN, check_searchable
+from agents.regret.action_search import UNSEEN, ActionIndex, check_searchable
 from agents.regret.base import RegretAgent
 from agents.regret.sampling.covariance import (
     SumCovariance,
@@ -15,7 +15,7 @@ from agents.regret.sampling.covariance import (
     states_covariance,
 )
 from combgym.checks import real
-from combgym.compiled import Part, compiled, jit, kernel
+from combgym.compiled import compiled, jit, kernel
 from combgym.compiled.part import Names
 from combgym.indices import Indices
 from combgym.oracles import Oracle, make_oracle
@@ -100,7 +100,7 @@ class OLSUCB(RegretAgent):
     def learn(self, units: Indices, arms: Indices, outcomes: np.ndarray) -> None:
         self.statistics.next_round()
         self.sum_covariance.add_round(arms)
-        self.add_outcomes(arms, outcomes)
+        self.noise_model.add_outcomes(self.statistics, arms, outcomes)
 
     def before_add_arms(self, options: dict[str, Any]) -> None:
         check_can_add_arms(options["covariance"])
@@ -127,20 +127,17 @@ def nonnegative_bound(covariance: np.ndarray) -> np.ndarray:
 
 
 @compiled
-class _Index(Part):
-    """The index of a set of units, as an oracle's objective."""
+class _Index(ActionIndex):
+    """The squared bonus has a term for each pair of arms."""
 
     units: Units
     sum_covariance: SumCovariance
-    totals: np.ndarray  # of the averages, for each unit
     variances: np.ndarray  # 2f(t) (1 + λ) Γ_ii / n_i
     weights: np.ndarray  # √(2f(t)) / n_i
-    held: float  # the squared bonus of the set so far
-    additions: np.ndarray  # what each unit would add to `held`
 
     def __init__(self, problem: Problem, sum_covariance: SumCovariance) -> None:
+        super().__init__(problem.n_units)
         self.units, self.sum_covariance = problem.units, sum_covariance
-        self.totals, self.additions = np.zeros(problem.n_units), np.zeros(problem.n_units)
         self.variances, self.weights = np.zeros(problem.n_arms), np.zeros(problem.n_arms)
 
     @kernel
@@ -180,12 +177,6 @@ class _Index(Part):
         self.held = 0.0
         for unit in range(len(self.additions)):
             self.additions[unit] = self.between(unit, unit)
-
-    @kernel
-    def gain(self, unit: int, means: np.ndarray) -> float:
-        return (
-            self.totals[unit] + math.sqrt(self.held + self.additions[unit]) - math.sqrt(self.held)
-        )
 
     @kernel
     def add(self, unit: int, means: np.ndarray) -> None:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from agents.saving import version_2
 from combgym.io.atomic import replacing
 
 FORMAT, VERSION = "combgym-agent", 3
@@ -55,8 +54,6 @@ def read(path: Path) -> tuple[dict[str, Any], list[np.ndarray]]:
         )
     if members.pop(_DIGEST, None) != _digest(members):
         raise damaged(path, "its checksum does not match")
-    if version <= 2:
-        version_2.upgrade(document)
     try:
         contents = [members[f"{number}.npy"] for number in range(len(members) - 1)]
         return document, [

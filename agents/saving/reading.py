@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from agents.naming import problem_with_names
-from agents.saving import archive, version_1
-from agents.saving.state import restore
+from agents.saving import archive
+from agents.saving.state import restore, state_of
+from agents.saving.upgrades import upgrade
 from agents.saving.values import decode
 from combgym.agent_registry import registered_agents
 from combgym.compiled import Part
@@ -26,13 +27,13 @@ def load(path: str | os.PathLike[str], *, kind: Any = None, **own: Any) -> Any:
     file = Path(path).expanduser()
     document, arrays = archive.read(file)
     try:
-        name, needed = str(document["class"]), set(map(str, document["own"]))
-        arguments = {key: decode(value, arrays) for key, value in document["arguments"].items()}
-        state = {key: decode(value, arrays) for key, value in document["state"].items()}
-        failures, names = (decode(document.get(k), arrays) for k in ("failures", "context_names"))
-        if document["version"] == 1:
-            arguments, state = version_1.upgrade(name, arguments, state)
-        is_built_in = document["version"] == 1 or document["built_in"]
+        saved = _decoded(document, arrays)
+        upgrade(saved, kind)
+        name, needed, is_built_in = (
+            str(saved["class"]),
+            set(map(str, saved["own"])),
+            saved["built_in"],
+        )
     except _MALFORMED + _EXCESSIVE as error:
         raise archive.damaged(file, _reason(error)) from None
     cls = _built_in(file, name, kind) if is_built_in else _users(file, name, kind)
@@ -46,16 +47,16 @@ def load(path: str | os.PathLike[str], *, kind: Any = None, **own: Any) -> Any:
     for key in sorted(key for key, value in own.items() if isinstance(value, str)):
         raise ValueError(f"The {key} in {file} was your own, not {own[key]!r}. Give that again.")
     try:
-        arguments |= own
+        arguments, names = saved["arguments"] | own, saved.get("context_names")
         problem = problem_with_names(problem_of(arguments.pop("problem")), names)
         if names not in (None, problem.context_names):
             raise ValueError(f"its context_names were {names!r:.100}")
         agent = cls(problem, **arguments)
-        if failures is not None:  # first, since they decide which question the state is about
-            agent._restore_failures(failures)
-        restore(agent, state)
-        if failures is None and hasattr(agent, "rule"):  # an arm with outcomes must stay a rival
-            agent._failures.credit(agent.statistics.counts)
+        # The failures come first, since they decide which question the state is about.
+        agent._restore_failures(state_of(agent._failures) | saved["failures"])
+        lacking = tuple(saved.get("as_built", ()))  # the starts of keys that an upgrade left open
+        built = {key: value for key, value in state_of(agent).items() if key.startswith(lacking)}
+        restore(agent, built | saved["state"])
     except _MALFORMED + _EXCESSIVE as error:
         if given := [*own, *([] if is_built_in else ["kind"])]:
             raise ValueError(
@@ -64,6 +65,14 @@ def load(path: str | os.PathLike[str], *, kind: Any = None, **own: Any) -> Any:
             ) from None
         raise archive.damaged(file, _reason(error)) from None
     return agent
+
+
+def _decoded(document: dict[str, Any], arrays: list[Any]) -> dict[str, Any]:
+    tables = {
+        table: {key: decode(value, arrays) for key, value in document.pop(table).items()}
+        for table in ("arguments", "state")
+    }
+    return tables | {key: decode(value, arrays) for key, value in document.items()}
 
 
 def _built_in(file: Path, name: str, kind: Any) -> Any:

@@ -19,15 +19,8 @@ def state_of(agent: Part) -> dict[str, Any]:
 
 
 def restore(agent: Part, state: Mapping[str, Any]) -> None:
-    """Write a stored state into a newly built agent, or raise ValueError if it does not fit.
-
-    A part's `optional_fields`, which older files lack, then stay as they were built.
-    """
-    entries = [
-        (key, part, name)
-        for key, part, name in _entries(agent)
-        if key in state or name not in declared(part, "optional_fields")
-    ]
+    """Write a stored state into a newly built agent, or raise ValueError if it does not fit."""
+    entries = list(_entries(agent))
     if differing := sorted({key for key, _, _ in entries} ^ state.keys()):
         raise ValueError(f"it and {type(agent).__name__} differ in {', '.join(differing):.150}")
     for key, part, name in entries:

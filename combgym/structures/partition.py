@@ -165,6 +165,13 @@ class Partition(Structure):
         return f"Partition({size} of {self.n} units in {len(self.quotas)} groups)"
 
 
+def groups_and_quotas(structure: Structure) -> tuple[np.ndarray, np.ndarray]:
+    """Those of a Partition; or of TopK, whose units are one group."""
+    if isinstance(structure, Partition):
+        return structure.groups, structure.quotas
+    return np.zeros(structure.n, np.int64), np.array([structure.max_size])
+
+
 def _quota(name: Hashable, quota: Any, size: int, at_most: bool) -> int:
     what = f"The quota of {name!r}"
     return min(whole(what, quota, 0), size) if at_most else whole(what, quota, 1, size)

@@ -18,6 +18,10 @@ both = pytest.mark.parametrize("kind", ["CTS", "OLSUCB"])
 MIXED = np.array([[4.0, 1.2, -0.9], [1.2, 1.0, -0.2], [-0.9, -0.2, 0.5]])
 
 
+def sums_of(agent):
+    return (agent.posterior if isinstance(agent, agents.CTS) else agent).sum_covariance
+
+
 def top_k(n, k, **options):
     return Problem(TopK(n, k), family=options.pop("family", "gaussian"), **options)
 
@@ -132,10 +136,10 @@ def test_a_prior_and_a_forgotten_arm_keep_the_counts_in_step(kind):
     agent = getattr(agents, kind)(problem, covariance=covariance, discount=0.1, prior_mean=0.0)
     agent.observe(problem.observation({0: 1.0, 1: 1.0}))
     pairs = np.array([[1.1, 1, 0], [1, 1.1, 0], [0, 0, 0.1]])
-    assert agent.sum_covariance.matrix == pytest.approx(covariance * pairs)
+    assert sums_of(agent).matrix == pytest.approx(covariance * pairs)
     for _ in range(12):
         agent.observe(problem.observation({1: 1.0, 2: 1.0}))
-    assert not agent.sum_covariance.matrix[0].any()
+    assert not sums_of(agent).matrix[0].any()
 
 
 @both
@@ -159,7 +163,7 @@ def test_a_saved_agent_continues_exactly(kind, covariance, tmp_path):
     agent.save(tmp_path / "agent")
     twin = agents.load(tmp_path / "agent")
     assert twin.problem.family.covariance().tolist() == family.covariance().tolist()
-    assert twin.sum_covariance.matrix.tolist() == agent.sum_covariance.matrix.tolist()
+    assert sums_of(twin).matrix.tolist() == sums_of(agent).matrix.tolist()
     for seed in range(10):
         assert twin.act().tolist() == agent.act().tolist()
         feed(agent, 1, seed), feed(twin, 1, seed)
@@ -170,7 +174,7 @@ def test_a_saved_agent_continues_exactly(kind, covariance, tmp_path):
 def test_a_file_with_an_impossible_covariance_is_refused(kind, cell, value, tmp_path):
     agent = getattr(agents, kind)(top_k(3, 2), covariance=MIXED)
     feed(agent, 9)
-    agent.sum_covariance.matrix[cell] = agent.sum_covariance.matrix[cell[::-1]] = value
+    sums_of(agent).matrix[cell] = sums_of(agent).matrix[cell[::-1]] = value
     agent.save(tmp_path / "agent")
     with pytest.raises(ValueError, match="covariance of the sums"):
         agents.load(tmp_path / "agent")

@@ -81,4 +81,4 @@ def test_actions_stay_feasible_at_the_extremes(n, k, posterior):
 
 @pytest.mark.parametrize(("n", "k", "lazy"), [(10_000, 10, True), (5, 2, False), (100, 50, False)])
 def test_it_is_chosen_when_it_pays(n, k, lazy):
-    assert isinstance(CTS(Problem(TopK(n, k))).lazy, LazySampler) == lazy
+    assert isinstance(CTS(Problem(TopK(n, k))).sampler, LazySampler) == lazy

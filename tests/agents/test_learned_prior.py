@@ -87,9 +87,10 @@ def test_lazy_draws_are_exact_straight_after_a_refit(posterior):
     prior, picks = agent.posterior.prior.copy(), np.zeros(N)
     for _ in range(repeats):
         agent.posterior.prior[:] = (1, 50) if posterior == "beta" else (-1, 0.125)
-        agent.lazy.sampler.restart()
+        agent.sampler.wheel.end = 0
         agent.act()
         agent.posterior.until_refit = 0
+        agent.sampler.update(np.zeros(0, np.int64), np.zeros(N))
         picks += agent.act() + agent.act() + agent.act()
     if posterior == "beta":
         draws = rng.beta(prior[0] + sums, prior[1] + counts - sums, (20_000, N))
@@ -121,6 +122,7 @@ def test_a_prior_is_kept_until_the_evidence_has_grown_by_a_fifth(discount, kept_
     agent = CTS(Problem(TopK(N, 2)), seed=0, prior="learned", discount=discount)
     for step in range(100):
         agent.observe(agent.problem.observation({step % N: step % 4 == 0}))
+    agent.posterior.refit()
     priors = []
     for _ in range(kept_for + 1):
         agent.act()

@@ -49,7 +49,7 @@ def test_labels_and_arrays_drive_one_agent_alike(sampler, tmp_path):
 
 
 def test_results_that_are_late_are_counted():
-    agent = CTS(Problem(TopK(9, 3)), seed=0, sampler="plain")
+    agent = CTS(Problem(TopK(9, 3)), seed=0, sampler="plain", posterior="gaussian")
     first, second = agent.select([0, 4, 8]), agent.select([1, 4, 7])
     assert (first, second) == ([0, 4, 8], [1, 4, 7])
     agent.update({8: 1, 4: 0})  # 4 was awaited twice

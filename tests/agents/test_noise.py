@@ -177,7 +177,7 @@ def test_correlations_and_factors_are_matched_by_label():
     )
     assert problem.family.covariance().tolist() == wanted.to_numpy().tolist()
     agent = agents.CTS(unstated(LABELS), covariance=table)
-    assert agent.sum_covariance.one_round.tolist() == wanted.to_numpy().tolist()
+    assert agent.posterior.sum_covariance.one_round.tolist() == wanted.to_numpy().tolist()
     factors = pd.DataFrame({"base": ["x", "x", "y"]}, order)
     groups = agents.BayesChallenger(problem, factors=factors).terms[0].groups
     assert groups[1] == groups[2] != groups[0]

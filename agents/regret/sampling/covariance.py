@@ -92,12 +92,3 @@ class SumCovariance(Part):
         if not np.allclose(np.diag(self.matrix), expected, rtol=1e-4, atol=0):
             raise ValueError("the covariance of the sums does not fit the counts")
         covariance_matrix("the covariance of the sums", self.matrix / max(expected.max(), 1))
-
-
-@compiled
-class NoCovariance(Part):
-    """Stands in for SumCovariance where arms are taken to be independent."""
-
-    @kernel
-    def add_round(self, arms: Indices) -> None:
-        pass

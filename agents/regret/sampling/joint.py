@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from agents.regret.noise import Noise
 from agents.regret.sampling.covariance import SumCovariance
-from agents.regret.sampling.posteriors import GaussianPosterior, Posterior
+from agents.regret.sampling.posteriors import GaussianPosterior
+from agents.statistics import ArmStatistics
 from combgym.compiled import compiled, kernel
+from combgym.indices import Indices
 from combgym.outcomes.covariance import ROUNDING
-from combgym.problem import Problem
 
 _JITTER = 2 * ROUNDING  # this share more variance lets Cholesky's method take a singular matrix
 
@@ -26,14 +28,21 @@ class JointPosterior(GaussianPosterior):
     factor: np.ndarray
     shocks: np.ndarray
 
+    state_fields = ("sum_covariance",)
     scratch_fields = ("factor", "shocks")
 
     def __init__(
-        self, problem: Problem, sum_covariance: SumCovariance, rng: np.random.Generator
+        self, statistics: ArmStatistics, rng: np.random.Generator, noise: Noise, matrix: np.ndarray
     ) -> None:
-        Posterior.__init__(self, problem, sum_covariance.statistics, rng)
-        self.sum_covariance, self.sigma = sum_covariance, sum_covariance.sigma
-        self.factor, self.shocks = np.zeros_like(sum_covariance.matrix), np.zeros(problem.n_arms)
+        super().__init__(statistics, rng, noise)
+        self.sum_covariance = SumCovariance(statistics, matrix, noise)
+        self.factor, self.shocks = np.zeros_like(matrix), np.zeros(len(matrix))
+
+    @kernel
+    def update(self, arms: Indices, outcomes: np.ndarray) -> bool:
+        self.statistics.next_round()
+        self.sum_covariance.add_round(arms)
+        return self.add_outcomes(arms, outcomes)
 
     @kernel
     def sample(self, draws: np.ndarray, unseen: float) -> np.ndarray:

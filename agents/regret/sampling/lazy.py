@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from agents.regret.sampling.first_look import FirstLook
 from agents.regret.sampling.posteriors import BetaPosterior, GaussianPosterior, Posterior
 from agents.regret.sampling.tails import Tails
 from agents.regret.sampling.timing_wheel import TimingWheel
@@ -11,9 +12,10 @@ from agents.statistics import ArmStatistics
 from agents.stock import Stock
 from combgym.checks import one_of
 from combgym.compiled import Part, compiled, kernel
-from combgym.indices import is_permutation, select_largest
+from combgym.indices import Indices, is_permutation, select_largest
 from combgym.oracles import LinearOracle, MaskedOracle, Oracle
 from combgym.structures import Partition, TopK
+from combgym.structures.partition import groups_and_quotas
 
 _PAYS_FROM = 3  # arms for each one that is expected to clear its bar
 _FEW = 16  # if at most one arm in this many is named as available, those are simply drawn
@@ -34,6 +36,8 @@ class LazySampler(Part):
     among the available draws. The arms' draws are independent, so that too is exact.
     """
 
+    posterior: Posterior
+    solver: Oracle | FirstLook  # for a round under a mask
     statistics: ArmStatistics
     masked_oracle: MaskedOracle
     stock: Stock
@@ -52,23 +56,16 @@ class LazySampler(Part):
     drawn_on: np.ndarray  # the round in which each arm's score was last known
     leaders: np.ndarray
     chosen: np.ndarray
-    needs_first_look: bool
 
-    name = "lazy"
-    state_fields = ("shuffled", "cursors", "tails", "wheel")
+    SCHEDULE = ("shuffled", "cursors", "tails", "wheel")
+    state_fields = ("posterior", *SCHEDULE)
 
-    def __init__(
-        self,
-        posterior: Posterior,
-        oracle: Oracle,
-        stock: Stock,
-        groups: np.ndarray,
-        quotas: np.ndarray,
-    ) -> None:
+    def __init__(self, posterior: Posterior, solver: Oracle | FirstLook, stock: Stock) -> None:
+        groups, quotas = groups_and_quotas(solver.problem.structure)
         n, sizes = len(groups), np.bincount(groups)
-        self.statistics, self.groups = posterior.statistics, groups
-        self.masked_oracle, self.stock = oracle.masked, stock
-        self.tails, self.wheel = Tails(posterior, oracle.problem.sign), TimingWheel(n)
+        self.posterior, self.statistics, self.groups = posterior, posterior.statistics, groups
+        self.solver, self.masked_oracle, self.stock = solver, solver.masked, stock
+        self.tails, self.wheel = Tails(posterior, solver.problem.sign), TimingWheel(n)
         self.members = np.argsort(groups, kind="stable")
         self.shuffled = np.lexsort((posterior.rng.random(n), groups))
         self.starts, self.slots = np.cumsum([0, *sizes]), np.cumsum([0, *quotas])
@@ -77,19 +74,32 @@ class LazySampler(Part):
         self.n_drawn, self.drawn_on = np.zeros(len(sizes), np.int64), np.zeros(n, np.int64)
         self.leaders = np.zeros(self.ranks.max(), np.int64)
         self.chosen = np.zeros(quotas.sum(), np.int64)
-        self.needs_first_look = posterior.is_flat
 
     @kernel
-    def choose(self) -> np.ndarray:
-        """The next action; empty when this round needs plain draws."""
-        if self.masked_oracle.restricted:
-            return self.chosen[:0]
+    def sample(self, draws: np.ndarray, unseen: float) -> np.ndarray:
+        """No draws yet, since `solve` makes the few that it needs. Under a mask it needs all."""
+        return self.posterior.sample(draws, unseen) if self.masked_oracle.restricted else draws[:0]
+
+    @kernel
+    def update(self, arms: Indices, outcomes: np.ndarray) -> None:
+        if self.posterior.update(arms, outcomes):
+            self.wheel.end = 0  # every arm has changed, so the next round sets new bars
+        for arm in arms:
+            self.reschedule(arm)
+
+    @kernel
+    def solve(self, draws: np.ndarray) -> Indices:
+        """The oracle's action for a result of `sample`."""
+        if len(draws):
+            return self.solver.solve(draws)
         stock = self.stock
         if stock.is_applied and stock.lists_available and _FEW * stock.n_listed <= len(self.groups):
             return self.choose_among_listed()
-        if self.needs_first_look and self.statistics.unseen > 0:
+        if self.posterior.is_flat and self.statistics.unseen > 0:
             chosen = self.first_look()
-            if len(chosen) or not stock.is_applied:
+            if not (len(chosen) or stock.is_applied):  # those left have results on their way
+                chosen = self.statistics.first_look(self.masked_oracle)
+            if len(chosen):
                 return chosen
         due = self.wheel.advance()
         refit = self.wheel.now >= self.wheel.end
@@ -123,7 +133,7 @@ class LazySampler(Part):
         return not self.stock.is_applied or self.stock.mask[arm] == 1
 
     def fits_stock(self) -> bool:
-        """Whether each group has its quota of available arms, as `choose` assumes."""
+        """Whether each group has its quota of available arms, as `solve` assumes."""
         stock = self.stock
         if not stock.is_known_to_fit:
             groups = self.groups[stock.listed[: stock.n_listed]]
@@ -138,11 +148,6 @@ class LazySampler(Part):
         """Call when the arm's posterior or bar has changed."""
         self.tails.fit(arm)
         self.wheel.schedule(arm, self.tails.wait(arm))
-
-    @kernel
-    def restart(self) -> None:
-        """Call when every posterior has changed. The next round draws all and sets new bars."""
-        self.wheel.end = 0
 
     @kernel
     def keep_score(self, arm: int, score: float) -> None:
@@ -228,36 +233,10 @@ class LazySampler(Part):
             raise ValueError("the lazy sampler's fields contradict each other")
 
 
-@compiled
-class NoSampler(Part):
-    """Leaves every round to plain draws."""
-
-    nothing: np.ndarray
-
-    name = "plain"
-
-    def __init__(self) -> None:
-        self.nothing = np.zeros(0, np.int64)
-
-    @kernel
-    def choose(self) -> np.ndarray:
-        return self.nothing
-
-    @kernel
-    def reschedule(self, arm: int) -> None:
-        pass
-
-    @kernel
-    def restart(self) -> None:
-        pass
-
-
-def make_sampler(
-    name: str | None, posterior: Posterior, oracle: Oracle, stock: Stock
-) -> LazySampler | NoSampler:
-    """The lazy sampler if it is asked for, or by default if it applies and pays."""
+def is_lazy(name: str | None, posterior: Posterior, oracle: Oracle) -> bool:
+    """Whether the lazy sampler is asked for, or by default whether it applies and pays."""
     if name is not None and one_of("sampler", name, ("plain", "lazy")) == "plain":
-        return NoSampler()
+        return False
     problem, structure = oracle.problem, oracle.problem.structure
     if not (
         isinstance(structure, TopK | Partition)
@@ -268,18 +247,13 @@ def make_sampler(
         and posterior.statistics.discount == 1
     ):
         if name is None:
-            return NoSampler()
+            return False
         raise ValueError(
             "sampler='lazy' needs a linear reward on TopK or Partition, one arm to a unit, a Beta "
             "or Gaussian posterior, no discount and no `at_most`. Leave `sampler` out."
         )
-    if isinstance(structure, TopK):
-        groups, quotas = np.zeros(structure.n, np.int64), np.array([structure.k])
-    else:
-        groups, quotas = structure.groups, structure.quotas
-    if name is None and _PAYS_FROM * _ranks(np.bincount(groups), quotas).sum() > structure.n:
-        return NoSampler()
-    return LazySampler(posterior, oracle, stock, groups, quotas)
+    groups, quotas = groups_and_quotas(structure)
+    return name is not None or _PAYS_FROM * _ranks(np.bincount(groups), quotas).sum() <= len(groups)
 
 
 def _ranks(sizes: np.ndarray, quotas: np.ndarray) -> np.ndarray:

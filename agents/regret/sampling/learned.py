@@ -5,11 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from agents.regret.sampling.lazy import LazySampler, NoSampler
 from agents.regret.sampling.posteriors import BetaPosterior, GaussianPosterior, Posterior
-from combgym.compiled import Part, compiled, kernel, required
+from combgym.compiled import compiled, kernel, required
 from combgym.compiled.part import Names
-from combgym.problem import Problem
+from combgym.indices import Indices
 
 _GROWTH = 0.2  # by how much the outcomes grow from one fit to the next
 _LARGEST_SHAPE = 4.0  # of a Beta prior's two, the smaller is at most this
@@ -32,7 +31,7 @@ class LearnedPosterior(Posterior):
 
     @required
     def fit(self) -> tuple[float, float]:
-        """The prior that makes the outcomes so far most likely. It changes no state."""
+        """The prior that makes the outcomes so far most likely."""
         raise NotImplementedError
 
     @required
@@ -41,17 +40,22 @@ class LearnedPosterior(Posterior):
         raise NotImplementedError
 
     @kernel
-    def refit(self) -> None:
-        self.prior[0], self.prior[1] = self.fit()
-        self.until_refit = max(math.ceil(_GROWTH * self.outcomes()), 1)
+    def update(self, arms: Indices, outcomes: np.ndarray) -> bool:
+        self.statistics.next_round()
+        is_noise_refitted = self.add_outcomes(arms, outcomes)
+        self.until_refit -= len(arms)
+        is_due = is_noise_refitted or self.until_refit <= 0
+        if is_due:
+            self.refit()
+        return is_due
 
     @kernel
-    def outcomes(self) -> float:
-        """Under a discount this levels off, and so refits keep up with drifting means."""
-        total = 0.0
+    def refit(self) -> None:
+        self.prior[0], self.prior[1] = self.fit()
+        total = 0.0  # under a discount it levels off, so refits keep up with drifting means
         for count in self.statistics.counts:
             total += count
-        return total
+        self.until_refit = max(math.ceil(_GROWTH * total), 1)
 
     @kernel
     def climb(self) -> None:
@@ -72,14 +76,14 @@ class LearnedPosterior(Posterior):
             if not has_moved:
                 step /= 2
 
-    def next_prior(self) -> tuple[float, float]:
-        """The prior of the next draw. Asking does not bring a refit forward."""
-        return self.fit() if self.until_refit <= 0 else (self.prior[0], self.prior[1])
+    def after_load(self) -> None:
+        if self.until_refit <= 0 and self.statistics.counts.any():
+            self.refit()
 
 
 @compiled
 class LearnedBetaPosterior(LearnedPosterior, BetaPosterior):
-    """Beta(a + wins, b + losses), where `prior` is (a, b).
+    """The posterior under the prior Beta(a, b), where `prior` is (a, b).
 
     The smaller of the two stays between 1 and 4. Above that, a prior could all but rule out an
     unusual arm. Below it, the density is not log-concave, as the lazy sampler needs. After N
@@ -91,28 +95,12 @@ class LearnedBetaPosterior(LearnedPosterior, BetaPosterior):
     times: np.ndarray  # how many arms have each
     lengths: np.ndarray
 
-    def __init__(self, problem: Problem, *args: Any) -> None:
-        super().__init__(problem, *args)
-        self.prior, self.lengths = np.ones(2), np.zeros(3, np.int64)
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.lengths = np.zeros(3, np.int64)
         self.point, self.lows, self.highs = np.zeros((3, 2))
-        self.values, self.times = np.zeros((2, 3, _TALLIED + problem.n_arms))
+        self.values, self.times = np.zeros((2, 3, _TALLIED + len(self.statistics.counts)))
         self.values[:, :_TALLIED] = np.arange(_TALLIED)
-
-    @kernel
-    def shapes(self, arm: int) -> tuple[float, float]:
-        wins, losses = self.wins_and_losses(arm)
-        return self.prior[0] + wins, self.prior[1] + losses
-
-    @kernel
-    def wins_and_losses(self, arm: int) -> tuple[float, float]:
-        count = self.statistics.counts[arm]
-        wins = (self.statistics.sums[arm] - self.low * count) / (self.high - self.low)
-        return max(wins, 0.0), max(count - wins, 0.0)
-
-    @kernel
-    def centre(self, arm: int) -> float:
-        a, b = self.shapes(arm)
-        return self.low + (self.high - self.low) * a / (a + b)
 
     @kernel
     def fit(self) -> tuple[float, float]:
@@ -144,9 +132,8 @@ class LearnedBetaPosterior(LearnedPosterior, BetaPosterior):
     @kernel
     def shapes_at_point(self) -> tuple[float, float]:
         log_odds, log_smaller = self.point[0], self.point[1]
-        return math.exp(log_smaller + max(log_odds, 0.0)), math.exp(
-            log_smaller - min(log_odds, 0.0)
-        )
+        a, b = log_smaller + max(log_odds, 0.0), log_smaller - min(log_odds, 0.0)
+        return math.exp(a), math.exp(b)
 
     @kernel
     def log_likelihood(self) -> float:
@@ -162,12 +149,10 @@ class LearnedBetaPosterior(LearnedPosterior, BetaPosterior):
                     total += sign * self.times[row, place] * term
         return total
 
-    def prior_shapes(self) -> tuple[float, float]:
-        return self.next_prior()
-
     def after_load(self) -> None:
         if not (np.isfinite(self.prior).all() and self.prior.min() >= 1):
             raise ValueError("the learnt prior is not one that outcomes could give")
+        super().after_load()
 
 
 @compiled
@@ -195,22 +180,6 @@ class LearnedGaussianPosterior(LearnedPosterior, GaussianPosterior):
     @kernel
     def draw(self, arm: int) -> float:
         return self.centre(arm) + self.rng.standard_normal() / math.sqrt(self.precision(arm))
-
-    @kernel
-    def sample(self, draws: np.ndarray, unseen: float) -> np.ndarray:
-        for arm in range(len(draws)):
-            draws[arm] = self.draw(arm)
-        return draws
-
-    @kernel
-    def log_density(self, arm: int, x: float) -> tuple[float, float]:
-        distance = x - self.centre(arm)
-        slope = -distance * self.precision(arm)
-        return slope * distance / 2, slope
-
-    @kernel
-    def log_scale(self, arm: int) -> float:
-        return math.log(self.precision(arm) / (2 * math.pi)) / 2
 
     @kernel
     def fit(self) -> tuple[float, float]:
@@ -250,58 +219,32 @@ class LearnedGaussianPosterior(LearnedPosterior, GaussianPosterior):
         return total
 
     def means(self) -> np.ndarray:
-        mean, spread = self.next_prior()
+        mean, spread = self.prior
         weight = (self.sigma / spread) ** 2  # what the prior is worth, in outcomes
         means = (self.statistics.sums + weight * mean) / (self.statistics.counts + weight)
         return means if self.statistics.counts.any() else np.full(len(means), np.nan)
 
     def deviations(self) -> np.ndarray:
-        return (self.statistics.counts / self.sigma**2 + self.next_prior()[1] ** -2) ** -0.5
+        return (self.statistics.counts / self.sigma**2 + self.prior[1] ** -2) ** -0.5
 
     def after_load(self) -> None:
         if not (np.isfinite(self.prior).all() and self.prior[1] > 0):
             raise ValueError("the learnt prior is not one that outcomes could give")
+        super().after_load()
 
 
-@compiled
-class RefittingSampler(Part):
-    """Refits the prior when that is due, and then leaves the round to `sampler`.
-
-    A refit changes every arm's posterior, so the lazy sampler's schedule is drawn anew.
-    """
-
-    posterior: LearnedPosterior
-    sampler: LazySampler | NoSampler
-
-    state_fields = ("posterior", "sampler")
-
-    def __init__(self, posterior: LearnedPosterior, sampler: LazySampler | NoSampler) -> None:
-        self.posterior, self.sampler, self.name = posterior, sampler, sampler.name
-
-    @kernel
-    def choose(self) -> np.ndarray:
-        if self.posterior.until_refit <= 0:
-            self.posterior.refit()
-            self.sampler.restart()
-        return self.sampler.choose()
-
-    @kernel
-    def reschedule(self, arm: int) -> None:
-        self.posterior.until_refit -= 1
-        self.sampler.reschedule(arm)
-
-    @kernel
-    def restart(self) -> None:
-        self.posterior.until_refit = 0
-
-
-def with_learned_prior(problem: Problem, flat: Posterior) -> LearnedPosterior:
+def with_learned_prior(flat: Posterior) -> LearnedPosterior:
     """The posterior of the same kind as `flat` that learns its prior."""
+    learned: LearnedPosterior
     if isinstance(flat, BetaPosterior):
-        return LearnedBetaPosterior(problem, flat.statistics, flat.rng)
-    if isinstance(flat, GaussianPosterior):
-        return LearnedGaussianPosterior(problem, flat.statistics, flat.rng, flat.sigma)
-    raise ValueError(
-        f"prior='learned' needs a Beta or Gaussian posterior, and this one is {flat.name!r}. "
-        "Set posterior='gaussian', or leave `prior` out."
-    )
+        learned = LearnedBetaPosterior(flat.statistics, flat.rng, flat.low, flat.high)
+    elif isinstance(flat, GaussianPosterior):
+        learned = LearnedGaussianPosterior(flat.statistics, flat.rng, flat.noise)
+    else:
+        raise ValueError(
+            f"prior='learned' needs a Beta or Gaussian posterior, and this one is {flat.name!r}. "
+            "Set posterior='gaussian', or leave `prior` out."
+        )
+    if flat.statistics.counts.any():  # from `prior_mean`
+        learned.refit()
+    return learned

@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 
+from agents.regret.noise import Noise
 from agents.statistics import ArmStatistics
 from combgym import families
 from combgym.checks import one_of
 from combgym.compiled import Part, compiled, kernel, required
+from combgym.indices import Indices
 from combgym.problem import Problem
 
 
@@ -18,14 +20,11 @@ class Posterior(Part):
     rng: np.random.Generator
     low: float  # draws lie between `low` and `high`
     high: float
+    is_flat: bool = True  # whether an arm must be seen once before it can be drawn
 
-    #: Whether the prior is flat, so that an arm must be seen once before it can be drawn.
-    is_flat = True
     name = ""
 
-    def __init__(
-        self, problem: Problem, statistics: ArmStatistics, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, statistics: ArmStatistics, rng: np.random.Generator) -> None:
         self.statistics, self.rng, self.low, self.high = statistics, rng, -math.inf, math.inf
 
     @required
@@ -37,12 +36,25 @@ class Posterior(Part):
     def sample(self, draws: np.ndarray, unseen: float) -> np.ndarray:
         """Fill and return `draws` of every mean. An arm that cannot be drawn yet gets `unseen`."""
         for arm in range(len(draws)):
-            draws[arm] = self.draw(arm) if self.statistics.counts[arm] > 0 else unseen
+            draws[arm] = unseen if self.is_unseen(arm) else self.draw(arm)
         return draws
 
     @kernel
-    def update(self, arm: int, outcome: float) -> None:
-        self.statistics.add(arm, outcome)
+    def is_unseen(self, arm: int) -> bool:
+        """Whether the arm has no posterior yet."""
+        return self.is_flat and self.statistics.counts[arm] == 0
+
+    @kernel
+    def update(self, arms: Indices, outcomes: np.ndarray) -> bool:
+        """Take in a round. True if the belief about other arms has changed too."""
+        self.statistics.next_round()
+        return self.add_outcomes(arms, outcomes)
+
+    @kernel
+    def add_outcomes(self, arms: Indices, outcomes: np.ndarray) -> bool:
+        for arm in arms:
+            self.statistics.add(arm, outcomes[arm])
+        return False
 
     def means(self) -> np.ndarray:
         """The posterior means; NaN where a flat prior has seen nothing."""
@@ -58,26 +70,33 @@ class Posterior(Part):
 
 @compiled
 class BetaPosterior(Posterior):
-    """Beta(1 + wins, 1 + losses), stretched over the family's range.
+    """Beta(a + wins, b + losses), stretched over the range from `low` to `high`.
 
     An outcome a fraction x of the way up the range counts as a win with probability x, as the
     theory asks. Means and intervals have no need of that noise: there it counts as x of a win.
     """
 
+    prior: np.ndarray  # a and b
+
     is_flat = False
     name = "beta"
 
     def __init__(
-        self, problem: Problem, statistics: ArmStatistics, rng: np.random.Generator
+        self, statistics: ArmStatistics, rng: np.random.Generator, low: float, high: float
     ) -> None:
-        super().__init__(problem, statistics, rng)
-        self.low, self.high = problem.family.low, problem.family.high
+        super().__init__(statistics, rng)
+        self.low, self.high, self.prior = low, high, np.ones(2)
+
+    @kernel
+    def wins_and_losses(self, arm: int) -> tuple[float, float]:
+        count = self.statistics.counts[arm]
+        wins = (self.statistics.sums[arm] - self.low * count) / (self.high - self.low)
+        return max(wins, 0.0), max(count - wins, 0.0)
 
     @kernel
     def shapes(self, arm: int) -> tuple[float, float]:
-        count = self.statistics.counts[arm]
-        wins = (self.statistics.sums[arm] - self.low * count) / (self.high - self.low)
-        return 1 + max(wins, 0.0), 1 + max(count - wins, 0.0)
+        wins, losses = self.wins_and_losses(arm)
+        return self.prior[0] + wins, self.prior[1] + losses
 
     @kernel
     def draw(self, arm: int) -> float:
@@ -89,9 +108,8 @@ class BetaPosterior(Posterior):
     @kernel
     def centre(self, arm: int) -> float:
         """The mean of the draws. Unlike `means`, it counts outcomes as they were rounded."""
-        return (self.statistics.sums[arm] + self.low + self.high) / (
-            self.statistics.counts[arm] + 2
-        )
+        a, b = self.shapes(arm)
+        return self.low + (self.high - self.low) * a / (a + b)
 
     @kernel
     def log_density(self, arm: int, x: float) -> tuple[float, float]:
@@ -108,31 +126,24 @@ class BetaPosterior(Posterior):
         return -log_beta - math.log(self.high - self.low)
 
     @kernel
-    def sample(self, draws: np.ndarray, unseen: float) -> np.ndarray:
-        for arm in range(len(draws)):
-            draws[arm] = self.draw(arm)
-        return draws
-
-    @kernel
-    def update(self, arm: int, outcome: float) -> None:
-        if self.low < outcome < self.high:
-            won = self.rng.random() * (self.high - self.low) < outcome - self.low
-            rounded = self.high if won else self.low
-            self.statistics.rounding[arm] += rounded - outcome
-            outcome = rounded
-        self.statistics.add(arm, outcome)
-
-    def prior_shapes(self) -> tuple[float, float]:
-        return 1.0, 1.0
+    def add_outcomes(self, arms: Indices, outcomes: np.ndarray) -> bool:
+        for arm in arms:
+            outcome = outcomes[arm]
+            if self.low < outcome < self.high:
+                won = self.rng.random() * (self.high - self.low) < outcome - self.low
+                outcome = self.high if won else self.low
+                self.statistics.rounding[arm] += outcome - outcomes[arm]
+            self.statistics.add(arm, outcome)
+        return False
 
     def means(self) -> np.ndarray:
-        sums, (a, b) = self.statistics.sums - self.statistics.rounding, self.prior_shapes()
+        sums, (a, b) = self.statistics.sums - self.statistics.rounding, self.prior
         return (sums + b * self.low + a * self.high) / (self.statistics.counts + (a + b))
 
     def quantiles(self, probability: float) -> np.ndarray:
         from scipy.special import betaincinv
 
-        total, width = self.statistics.counts + sum(self.prior_shapes()), self.high - self.low
+        total, width = self.statistics.counts + self.prior.sum(), self.high - self.low
         a = total * (self.means() - self.low) / width
         return self.low + width * betaincinv(a, total - a, probability)
 
@@ -141,19 +152,18 @@ class BetaPosterior(Posterior):
 class GaussianPosterior(Posterior):
     """N(mean, σ² / count), unclipped."""
 
-    sigma: np.ndarray
+    noise: Noise
+    sigma: np.ndarray  # that of `noise`
 
     name = "gaussian"
 
-    def __init__(
-        self,
-        problem: Problem,
-        statistics: ArmStatistics,
-        rng: np.random.Generator,
-        sigma: np.ndarray,
-    ) -> None:
-        super().__init__(problem, statistics, rng)
-        self.sigma = sigma
+    def __init__(self, statistics: ArmStatistics, rng: np.random.Generator, noise: Noise) -> None:
+        super().__init__(statistics, rng)
+        self.noise, self.sigma = noise, noise.sigma
+
+    @kernel
+    def add_outcomes(self, arms: Indices, outcomes: np.ndarray) -> bool:
+        return self.noise.add_outcomes(self.statistics, arms, outcomes)
 
     @kernel
     def draw(self, arm: int) -> float:
@@ -166,15 +176,19 @@ class GaussianPosterior(Posterior):
         return self.statistics.mean(arm)
 
     @kernel
+    def precision(self, arm: int) -> float:
+        return self.statistics.counts[arm] / self.sigma[arm] ** 2
+
+    @kernel
     def log_density(self, arm: int, x: float) -> tuple[float, float]:
         """The log of the density at x, less `log_scale`, and its slope."""
-        distance = x - self.statistics.mean(arm)
-        slope = -distance * self.statistics.counts[arm] / self.sigma[arm] ** 2
+        distance = x - self.centre(arm)
+        slope = -distance * self.precision(arm)
         return slope * distance / 2, slope
 
     @kernel
     def log_scale(self, arm: int) -> float:
-        return math.log(self.statistics.counts[arm] / (2 * math.pi * self.sigma[arm] ** 2)) / 2
+        return math.log(self.precision(arm) / (2 * math.pi)) / 2
 
     def quantiles(self, probability: float) -> np.ndarray:
         from scipy.special import ndtri
@@ -246,10 +260,12 @@ def make_posterior(
     statistics: ArmStatistics,
     rng: np.random.Generator,
     name: str | None,
-    sigma: np.ndarray,
+    noise: Noise,
 ) -> Posterior:
-    """The posterior with this name. A Gaussian one shares `sigma`, and the others ignore it."""
-    name = posterior_name(problem, name)
+    """The posterior with this name. Only a Gaussian one uses `noise`."""
+    name, family = posterior_name(problem, name), problem.family
     if name == "gaussian":
-        return GaussianPosterior(problem, statistics, rng, sigma)
-    return POSTERIORS[name][0](problem, statistics, rng)
+        return GaussianPosterior(statistics, rng, noise)
+    if name == "beta":
+        return BetaPosterior(statistics, rng, family.low, family.high)
+    return POSTERIORS[name][0](statistics, rng)

@@ -24,7 +24,6 @@ class Tails(Part):
 
     posterior: Any
     sign: float
-    is_flat: bool
     top: float  # the highest possible score
     bars: np.ndarray
     heights: np.ndarray  # the log-density at the bar, less its constant
@@ -34,7 +33,7 @@ class Tails(Part):
     state_fields = ("bars",)
 
     def __init__(self, posterior: Any, sign: float) -> None:
-        self.posterior, self.sign, self.is_flat = posterior, sign, posterior.is_flat
+        self.posterior, self.sign = posterior, sign
         self.top = max(sign * posterior.low, sign * posterior.high)
         n = len(posterior.statistics.counts)
         self.bars, self.rates = np.full(n, -np.inf), np.full(n, np.inf)
@@ -45,7 +44,7 @@ class Tails(Part):
         """Fit the envelope to the arm's present posterior and bar."""
         bar = self.bars[arm]
         self.rates[arm] = math.inf
-        if bar == -math.inf or bar >= self.top or self.is_unseen(arm):
+        if bar == -math.inf or bar >= self.top or self.posterior.is_unseen(arm):
             return
         if self.sign * self.posterior.centre(arm) >= bar:
             return
@@ -93,15 +92,10 @@ class Tails(Part):
 
     @kernel
     def plain(self, arm: int) -> float:
-        if self.is_unseen(arm):  # it comes first, unless others have fewer results on their way
+        if self.posterior.is_unseen(arm):  # first, unless others have fewer results on their way
             late = self.posterior.statistics.pending[arm]
             return _FIRST * (1 + 1e-6 * self.posterior.rng.random()) / (1 + late)
         return self.sign * self.posterior.draw(arm)
-
-    @kernel
-    def is_unseen(self, arm: int) -> bool:
-        """Whether the arm has no posterior yet, as when it was unavailable in the first look."""
-        return self.is_flat and self.posterior.statistics.counts[arm] == 0
 
     def after_load(self) -> None:
         if np.isnan(self.bars).any():

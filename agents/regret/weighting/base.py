@@ -140,7 +140,7 @@ class WeightingAgent(RegretAgent):
             return self.best_for(np.where(is_seen, means, np.nan))
 
     @contextlib.contextmanager
-    def rehearsal(self, available: Any) -> Iterator[None]:
+    def dry_run(self, available: Any) -> Iterator[None]:
         """Within this block the mask holds, and `rng` does not advance."""
         with self.fixed_ties(), contextlib.ExitStack() as masks:
             if available is not None:

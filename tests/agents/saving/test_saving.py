@@ -156,7 +156,10 @@ def test_a_tuning_constant_can_change_between_saving_and_loading(tmp_path, monke
     play(agent, env, 50, 0)
     agent.save(path := tmp_path / "agent")
     monkeypatch.setattr(lazy, "_PAYS_FROM", 1000)
-    assert (agent.lazy.name, agents.CTS(env).lazy.name) == ("lazy", "plain")
+    assert [isinstance(a.sampler, lazy.LazySampler) for a in (agent, agents.CTS(env))] == [
+        True,
+        False,
+    ]
     np.testing.assert_array_equal(play(agents.load(path), env, 50, 1), play(agent, env, 50, 1))
 
 
@@ -248,14 +251,14 @@ def set_array(field, value):
         (lambda d, _: d["arguments"].update(problem={"os.system": "true"}), "damaged"),
         (lambda d, _: d["arguments"].update(discount=7), "discount is 7"),
         (lambda d, _: d["state"].update(rng=3), "damaged"),
-        (lambda d, _: d["state"].update({"lazy.wheel.now": 2**70}), "damaged"),
+        (lambda d, _: d["state"].update({"sampler.wheel.now": 2**70}), "damaged"),
         (lambda d, _: d["state"].update({"statistics.rounds": "many"}), "not of type float"),
         (lambda d, _: d["state"].pop("statistics.sums"), "differ in statistics.sums"),
         (set_array("statistics.counts", np.ones(5)), r"shape \(5,\), where the problem needs"),
         (set_array("statistics.counts", np.ones(7)), r"shape \(7,\), where the problem needs"),
         (set_array("statistics.counts", np.ones(6, int)), "int64"),
         (set_array("statistics.sums", np.full(6, np.nan)), "a count or a sum"),
-        (set_array("lazy.wheel.order", np.zeros(6, int)), "not a permutation"),
+        (set_array("sampler.wheel.order", np.zeros(6, int)), "not a permutation"),
     ],
 )
 def test_inconsistent_files_are_refused(saved, change, message):
@@ -282,7 +285,8 @@ def unchecked_integers(source, target):
 
 @pytest.mark.parametrize("cls", CLASSES)
 def test_no_stored_index_can_leave_its_array(cls, tmp_path):
-    unchecked = unchecked_integers(FIXTURES / f"v2-{cls.__name__}.agent", tmp_path / "forged")
+    agents.load(FIXTURES / f"v2-{cls.__name__}.agent").save(path := tmp_path / "agent")
+    unchecked = unchecked_integers(path, tmp_path / "forged")
     assert not unchecked, "Check these in the part's after_load, or list them in COUNTERS."
 
 
@@ -309,11 +313,34 @@ def test_every_learner_and_kind_of_answer_loads_at_any_moment(env_id, options, t
 def test_files_of_every_version_still_load(file):
     """A failure here means that a key changed: see fixtures/regenerate.py."""
     agent = agents.load(file)
-    assert type(agent) is getattr(agents, file.stem.partition("-")[2])
+    assert type(agent) is getattr(agents, file.stem.split("-")[1])
     assert agent.problem.unit_labels == RECIPE["LABELS"]
     assert agent.problem.names(agent.recommend()) == ["µ"]
     env = combgym.make_env(combgym.Instance(agent.problem, RECIPE["MEANS"]))
     assert (play(agent, env, 10, 0).sum(axis=1) == 1).all()
+
+
+@pytest.mark.parametrize("file", sorted(FIXTURES.rglob("v2-*.agent")), ids=lambda file: file.stem)
+def test_all_that_a_version_2_file_holds_is_loaded(file):
+    document, arrays = archive.read(file)
+    loaded = list(state_of(agents.load(file)).values())
+    for key, stored in document["state"].items():
+        value = np.ravel(decode(stored, arrays))
+        if np.issubdtype(value.dtype, np.floating) and file.stem != "v2-CTS-learned-lazy":
+            assert any(np.array_equal(value, np.ravel(each)) for each in loaded), key
+
+
+def test_a_version_2_prior_that_was_due_is_refitted_on_loading():
+    agent = agents.load(FIXTURES / "v2-CTS-learned-lazy.agent")
+    assert tuple(agent.posterior.prior) == agent.posterior.fit()
+    assert agent.posterior.until_refit > 0
+    assert agent.sampler.wheel.end == 0
+
+
+def test_a_version_2_model_of_contexts_stays_centred_where_it_was():
+    agent = agents.load(FIXTURES / "Contextual-v0" / "v2-LinTS.agent")  # Gaussian: it has no range
+    play(agent, gymnasium.make("Contextual-v0"), 1, 0)
+    assert agent.posterior.offset == 0
 
 
 def test_older_files_keep_their_sigma_and_their_linear_model():
