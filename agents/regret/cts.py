@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from agents.options import inherit_options
-from agents.regret.sampling.agent import SamplingAgent
+from agents.regret.sampling_agent import SamplingAgent
 from combgym.compiled import compiled, kernel
 from combgym.indices import Indices
 

@@ -64,13 +64,13 @@ class Constraints(Structure):
     def solve(self, scores: np.ndarray) -> Indices:
         scores = reals("scores", self.by_unit("scores", scores), self.n)
         costs = -np.ldexp(scores, _SCORE_BITS - math.frexp(np.abs(scores).max())[1])
-        rules = [self._scaled]
+        limits = [self._scaled]
         for _ in range(_MOST_NEAR_MISSES):
             found = milp(
                 costs,
                 integrality=1,
                 bounds=(0, 1),
-                constraints=rules,
+                constraints=limits,
                 options={"mip_rel_gap": 0, "time_limit": _MOST_SECONDS, "presolve": False},
             )
             if found.status == 2:
@@ -86,7 +86,7 @@ class Constraints(Structure):
             if self.allows(units):
                 return units
             # The solver forgives a miss of about a millionth. Rule out this one set, and ask again.
-            rules.append((2.0 * mask_of(units, self.n)[None] - 1, -math.inf, len(units) - 1))
+            limits.append((2.0 * mask_of(units, self.n)[None] - 1, -math.inf, len(units) - 1))
         raise ValueError(
             f"Many sets miss a bound of {self!r} by too little for the solver to tell. Round the "
             "coefficients and the bounds to fewer digits."

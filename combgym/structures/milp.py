@@ -19,15 +19,15 @@ def milp(costs: Any, *, constraints: Iterable[tuple[Any, Any, Any]] = (), **opti
     """`scipy.optimize.milp`. Each constraint is a matrix, dense or sparse, and its two bounds."""
     from scipy import optimize, sparse
 
-    rules = []
+    limits = []
     for given, low, high in constraints:
         matrix = sparse.csc_array(given)
         # SciPy 1.13 and 1.14 hand the indices to HiGHS as they are, and it takes only int32.
         places = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
         matrix = sparse.csc_array((matrix.data, *places), matrix.shape)
-        rules.append(optimize.LinearConstraint(matrix, low, high))
+        limits.append(optimize.LinearConstraint(matrix, low, high))
     with _TURN, _without_stray_line():
-        return optimize.milp(costs, constraints=rules, **options)
+        return optimize.milp(costs, constraints=limits, **options)
 
 
 @contextlib.contextmanager
