@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from agents.regret.cts import CTS
 from combgym.indices import along_lists
 
 _REGRET = {"discount": 1.0, "prior_mean": None, "prior_weight": 1}
@@ -103,7 +102,9 @@ def _from_version_2(saved: dict[str, Any], kind: Any) -> None:
             state[model + "prior_gain"] = 1.0
             # Its evidence is about `offset`, which the next outcome must not move as a first does.
             state[model + "n_first"] = max(state[model + "n_first"], int(moments.any()))
-    is_own_cts = isinstance(kind, type) and issubclass(kind, CTS)
+    is_own_cts = any(
+        base.__module__ == "agents.regret.cts" for base in getattr(kind, "__mro__", ())
+    )
     if is_own_cts or (saved["built_in"] and saved["class"] in ("CTS", "CTSGreedy")):
         is_lazy = any(key.endswith(".wheel.now") for key in state)
         if state.get("lazy.posterior.until_refit", 1) <= 0 and is_lazy:

@@ -330,6 +330,18 @@ def test_all_that_a_version_2_file_holds_is_loaded(file):
             assert any(np.array_equal(value, np.ravel(each)) for each in loaded), key
 
 
+def test_a_version_2_file_of_a_subclass_of_cts_opens(tmp_path):
+    class Mine(agents.CTS):
+        pass
+
+    def as_own(document, _):
+        document.update({"class": "Mine", "built_in": False})
+
+    path = rewrite(FIXTURES / "v2-CTS.agent", tmp_path / "agent", as_own)
+    built_in = agents.load(FIXTURES / "v2-CTS.agent")
+    np.testing.assert_equal(state_of(agents.load(path, kind=Mine)), state_of(built_in))
+
+
 def test_a_version_2_prior_that_was_due_is_refitted_on_loading():
     agent = agents.load(FIXTURES / "v2-CTS-learned-lazy.agent")
     assert tuple(agent.posterior.prior) == agent.posterior.fit()
