@@ -4,66 +4,35 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agents.base import Agent
-    from agents.exploration.base import IdentificationAgent
-    from agents.exploration.bayes_challenger import BayesChallenger
-    from agents.exploration.clucb import CLUCB
-    from agents.exploration.combgame import CombGame
-    from agents.exploration.csar import CSAR
-    from agents.exploration.soft_challenger import SoftChallenger
-    from agents.exploration.uniform import Uniform
-    from agents.options import inherit_options
-    from agents.policy import Policy
-    from agents.regret.base import RegretAgent
-    from agents.regret.bg_cts import BGCTS
-    from agents.regret.cts import CTS, CTSGreedy
-    from agents.regret.cucb import CUCB
-    from agents.regret.escb import ESCB
-    from agents.regret.ftpl import FTPL
-    from agents.regret.hybrid_ftrl import HybridFTRL
-    from agents.regret.index_policy import index_policy
-    from agents.regret.kl_cucb import KLCUCB
-    from agents.regret.lin_ts import LinTS
-    from agents.regret.lin_ucb import LinUCB
-    from agents.regret.ols_ucb import OLSUCB
-    from agents.regret.random import Random
-    from agents.regret.slate_ts import SlateTS
-    from agents.saving.reading import load
-    from agents.sb3 import SB3
-    from agents.statistics import ArmStatistics
-    from combgym.identification.stopping import StoppingRule
-
-__all__ = [
-    "BGCTS",
-    "CLUCB",
-    "CSAR",
-    "CTS",
-    "CUCB",
-    "ESCB",
-    "FTPL",
-    "KLCUCB",
-    "OLSUCB",
-    "SB3",
-    "Agent",
-    "ArmStatistics",
-    "BayesChallenger",
-    "CTSGreedy",
-    "CombGame",
-    "HybridFTRL",
-    "IdentificationAgent",
-    "LinTS",
-    "LinUCB",
-    "Policy",
-    "Random",
-    "RegretAgent",
-    "SlateTS",
-    "SoftChallenger",
-    "StoppingRule",
-    "Uniform",
-    "index_policy",
-    "inherit_options",
-    "load",
-]
+    from agents.base import Agent as Agent
+    from agents.exploration.base import IdentificationAgent as IdentificationAgent
+    from agents.exploration.bayes_challenger import BayesChallenger as BayesChallenger
+    from agents.exploration.clucb import CLUCB as CLUCB
+    from agents.exploration.combgame import CombGame as CombGame
+    from agents.exploration.csar import CSAR as CSAR
+    from agents.exploration.soft_challenger import SoftChallenger as SoftChallenger
+    from agents.exploration.uniform import Uniform as Uniform
+    from agents.options import inherit_options as inherit_options
+    from agents.policy import Policy as Policy
+    from agents.regret.base import RegretAgent as RegretAgent
+    from agents.regret.bg_cts import BGCTS as BGCTS
+    from agents.regret.cts import CTS as CTS
+    from agents.regret.cts import CTSGreedy as CTSGreedy
+    from agents.regret.cucb import CUCB as CUCB
+    from agents.regret.escb import ESCB as ESCB
+    from agents.regret.ftpl import FTPL as FTPL
+    from agents.regret.hybrid_ftrl import HybridFTRL as HybridFTRL
+    from agents.regret.index_policy import index_policy as index_policy
+    from agents.regret.kl_cucb import KLCUCB as KLCUCB
+    from agents.regret.lin_ts import LinTS as LinTS
+    from agents.regret.lin_ucb import LinUCB as LinUCB
+    from agents.regret.ols_ucb import OLSUCB as OLSUCB
+    from agents.regret.random import Random as Random
+    from agents.regret.slate_ts import SlateTS as SlateTS
+    from agents.saving.reading import load as load
+    from agents.sb3 import SB3 as SB3
+    from agents.statistics import ArmStatistics as ArmStatistics
+    from combgym.identification.stopping import StoppingRule as StoppingRule
 
 # Each loads on first use, so that one agent does not pay for another's imports.
 _HOMES = {
@@ -97,6 +66,7 @@ _HOMES = {
     "SB3": "agents.sb3",
     "load": "agents.saving.reading",
 }
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

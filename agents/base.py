@@ -177,7 +177,7 @@ class Agent(Part):
                 if context is not None or self.needs_context:
                     self._see(context, "Call act(obs), or act(context=...).")
                 if available is not None:
-                    return self.act_within(_mask(self.problem, available))
+                    return self._act_within(_mask(self.problem, available))
                 if self._avoided.units is not None:
                     return self.problem.action(live.select_within(self, None, None))
                 if not self._propose():
@@ -187,9 +187,8 @@ class Agent(Part):
                 self.problem = problem  # a refused call's context names nothing
                 raise
 
-    def act_within(self, available: Any) -> np.ndarray:
-        """`act` under a mask."""
-        mask = as_mask(available, self.problem.n_units)
+    def _act_within(self, mask: np.ndarray) -> np.ndarray:
+        """`act` under a mask that has been checked."""
         if self._avoided.left_out and (units := avoiding.last_resort(self, mask)) is not None:
             return mask_of(units, len(mask))
         if self._avoided.units is not None:
@@ -256,7 +255,12 @@ class Agent(Part):
             try:
                 if type(self).act is not Agent.act:
                     return live.select_through_act(self, available, exclude, context)
-                return live.select(self, available, exclude, context)
+                self.reserve(1)
+                if context is not None or self.needs_context:
+                    self._see(context, "Call select(context=...).")
+                if available is None and exclude is None and self._avoided.units is None:
+                    return live.proposed_labels(self, None)
+                return live.select_within(self, available, exclude)
             except ValueError:
                 self.problem = problem
                 raise
@@ -272,11 +276,20 @@ class Agent(Part):
             played: the labels of the units played. By default, those that hold the named arms.
             context: that of the round in which they were played.
         """
+        remedy = "Call update(outcomes, context=...), with that of their round."
         with self._turn:
-            if type(self).observe is not Agent.observe:
+            is_inherited = type(self).observe is Agent.observe
+            if context is None and self.needs_context and is_inherited:
+                self._see(None, remedy)
+            if played is not None or not (is_inherited and self.problem.units.single):
                 live.update_through_observe(self, outcomes, played, context)
-            else:
-                live.update(self, outcomes, played, context)
+                return
+            self.reserve(1)
+            self._feedback.fill_by_label(outcomes)
+            if context is not None:
+                self._see(context, remedy)
+            if self._learn_listed():
+                avoiding.follow(self)
 
     @property
     def set_aside(self) -> list[Hashable]:

@@ -44,6 +44,7 @@ class Failures(Part):
     n_successes: int
     n_forgiven: int
     review_at: int  # the `clock` from which the arms to avoid are out of date
+    any_failed: bool
     marks: np.ndarray  # all 0 between rounds
 
     state_fields = (
@@ -96,11 +97,13 @@ class Failures(Part):
     @kernel
     def succeed(self, arm: int, times: int) -> None:
         """End the arm's run of failures. With no outcome, it is forgotten and not forgiven."""
+        self.successes[arm] += times
+        self.n_successes += times
+        if not self.any_failed:  # among many arms, each array below costs a miss of the cache
+            return
         forgiven = self.strikes[arm] if times else 0
         self.forgiven[arm] += forgiven
         self.n_forgiven += forgiven
-        self.successes[arm] += times
-        self.n_successes += times
         if self.waits[arm] or self.due[arm] > self.clock:
             self.review_at = 0
         self.strikes[arm] = self.due[arm] = self.waits[arm] = 0
@@ -108,6 +111,7 @@ class Failures(Part):
 
     @kernel
     def fail(self, arm: int, may_be_late: bool, others_worked: bool) -> None:
+        self.any_failed = True
         if may_be_late:
             self.silent_since[arm] = min(self.silent_since[arm], self.rounds)
             if self.rounds - self.silent_since[arm] < 2 * self.longest_delay:
@@ -146,4 +150,6 @@ class Failures(Part):
     def after_load(self) -> None:
         if min(np.min(getattr(self, name)) for name in self.state_fields) < 0:
             raise ValueError("a count of failures is not one that outcomes could give")
+        traces = [self.strikes, self.waits, self.due, self.silent_since < NEVER]
+        self.any_failed = bool(np.any(traces))
         self.n_successes, self.n_forgiven = int(self.successes.sum()), int(self.forgiven.sum())

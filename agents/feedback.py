@@ -83,9 +83,10 @@ class FeedbackBuffer(Part):
     def fill_by_label(self, outcomes: Mapping[Any, float | None]) -> None:
         """Check and list a round, where each unit is one arm."""
         named, measured = self.problem.find_outcomes(outcomes)
-        arms = sorted(measured)
-        values = np.array([measured[arm] for arm in arms], np.float64)
-        self.list_round(np.array(named, np.int64), np.array(arms, np.int64), values)
+        units = arms = np.array(named, np.int64)
+        if len(measured) < len(named):
+            arms = np.array(named := sorted(measured), np.int64)
+        self.list_round(units, arms, np.array([measured[arm] for arm in named], np.float64))
 
     @kernel
     def list_round(self, units: Indices, arms: Indices, values: np.ndarray) -> None:

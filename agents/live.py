@@ -1,21 +1,9 @@
-"""`Agent.select` and `Agent.update`, which add no pass over the arms to `choose` and `learn`."""
+"""The cases of `Agent.select` and `Agent.update` that are not the commonest."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import Any
 
-from agents.avoiding import follow
 from agents.stock import label_list
-
-Outcomes = Mapping[Any, float | None]
-
-
-def select(agent: Any, available: Any, exclude: Any, context: Any) -> list[Hashable]:
-    agent.reserve(1)
-    if context is not None or agent.needs_context:
-        agent._see(context, "Call select(context=...).")
-    if available is None and exclude is None and agent._avoided.units is None:
-        return _proposed_labels(agent, None)
-    return select_within(agent, available, exclude)
 
 
 def select_within(agent: Any, available: Any, exclude: Any) -> list[Hashable]:
@@ -23,38 +11,23 @@ def select_within(agent: Any, available: Any, exclude: Any) -> list[Hashable]:
     stock, avoided = agent.selectable, agent._avoided.units
     stock.read(available, exclude, avoided)
     if not agent.reads_selectable():
-        if avoided is not None:  # `act_within` avoids them too, but only as far as it can
+        if avoided is not None:  # `_act_within` avoids them too, but only as far as it can
             stock.allow(*stock.sources[:2], None)
-        return agent.problem.names(agent.act_within(stock.mask))
+        return agent.problem.names(agent._act_within(stock.mask))
     try:
         stock.is_applied = True
-        return _proposed_labels(agent, stock.mask)
+        return proposed_labels(agent, stock.mask)
     finally:
         stock.is_applied = False
 
 
-def _proposed_labels(agent: Any, mask: Any) -> list[Hashable]:
+def proposed_labels(agent: Any, mask: Any) -> list[Hashable]:
     is_playable = agent._propose()
     units, labels = agent._proposed[: agent._n_proposed], agent.problem.unit_labels
     if not is_playable or (mask is not None and agent._is_checked and not mask[units].all()):
         agent._awaiting = False
         raise agent._refusal(agent._check, mask)
     return [labels[unit] for unit in units.tolist()]
-
-
-def update(agent: Any, outcomes: Outcomes, played: Any, context: Any) -> None:
-    remedy = "Call update(outcomes, context=...), with that of their round."
-    if context is None and agent.needs_context:
-        agent._see(None, remedy)
-    if played is not None or not agent.problem.units.single:
-        update_through_observe(agent, outcomes, played, context)
-        return
-    agent.reserve(1)
-    agent._feedback.fill_by_label(outcomes)
-    if context is not None:
-        agent._see(context, remedy)
-    if agent._learn_listed():
-        follow(agent)
 
 
 def select_through_act(agent: Any, available: Any, exclude: Any, context: Any) -> list[Hashable]:
@@ -66,7 +39,7 @@ def select_through_act(agent: Any, available: Any, exclude: Any, context: Any) -
     return agent.problem.names(agent.act(**given))
 
 
-def update_through_observe(agent: Any, outcomes: Outcomes, played: Any, context: Any) -> None:
+def update_through_observe(agent: Any, outcomes: Any, played: Any, context: Any) -> None:
     problem, action = agent.problem, None
     if played is not None:
         action = problem.action(label_list("played", played, problem))

@@ -1,16 +1,13 @@
-"""What the identification agents share: the arms' statistics, and the stopping rule."""
+"""What the agents that stop by a `StoppingRule` share."""
 
 import math
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from agents.avoiding import follow
-from agents.base import Agent
-from agents.estimates import chernoff_frame
 from agents.exploration import planning
-from agents.exploration.error_budget import present_share, spend_share
-from combgym.checks import bits
+from agents.exploration.explorer import Explorer, present_share
 from combgym.compiled import kernel
 from combgym.compiled.part import Names
 from combgym.identification.stopping import Standing, StoppingRule
@@ -18,32 +15,24 @@ from combgym.indices import Indices, mask_of
 from combgym.oracles import MaskedOracle
 from combgym.totals import Totals
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _RIVAL_EFFORT = 2_000  # branches in the search for the hardest rival, which is only shown
 
 
-class IdentificationAgent(Agent):
+class IdentificationAgent(Explorer):
     """Plays to learn. `done` says whether the outcomes so far confirm `recommend()`.
 
     A subclass writes the sampler, as `choose`.
     """
 
-    statistics: Totals
     rule: StoppingRule
     done: bool
     n_outcomes: int
     scores: np.ndarray  # room for what one more outcome of each arm is worth
     unit_scores: np.ndarray  # and for the same by unit
 
-    state_fields: ClassVar[Names] = ("statistics", "rule", "done")
+    state_fields: ClassVar[Names] = ("rule", "done")
     scratch_fields: ClassVar[Names] = ("scores", "unit_scores", "n_outcomes")
     restarted_fields: ClassVar[Names] = ("rule.rivals", "rule.witness", "rule.wait_until", "done")
-
-    #: Whether `choose` depends on earlier sets only through the counts, so that `plan` may repeat
-    #: a set, and cut one large set into several.
-    chooses_by_counts: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -94,10 +83,6 @@ class IdentificationAgent(Agent):
         self.rule.criterion.reserve(self.statistics.rounds, rounds)
 
     @kernel
-    def mark_pending(self, unit: int, change: float) -> None:
-        self.statistics.mark_pending(unit, change)
-
-    @kernel
     def best_action(self, scores: np.ndarray) -> Indices:
         """The available action whose arms have the largest total score."""
         by_unit = self.statistics.units.add_up(scores, 1.0, self.unit_scores)
@@ -128,14 +113,11 @@ class IdentificationAgent(Agent):
                     return chosen
         return chosen[:0]
 
-    def act_within(self, available: Any) -> np.ndarray:
+    def _act_within(self, mask: np.ndarray) -> np.ndarray:
         """Among cycles it explores only some routes. If all those are closed, it takes any."""
         structure, explored = self.problem.structure, self.masked_oracle.structure
-        mask = bits(
-            "available", self.problem.by_unit("available", available, missing=0), structure.n
-        )
         if structure.any_sign or mask[explored.solve(mask - 1.0)].all():
-            return super().act_within(mask)
+            return super()._act_within(mask)
         network = MaskedOracle(structure, self.rng)
         with network.only(mask):
             return mask_of(network.random(), structure.n)
@@ -167,53 +149,6 @@ class IdentificationAgent(Agent):
             if self.n_unseen or math.isinf(rivals.closest(math.inf, _RIVAL_EFFORT)):
                 return None
             return self.rule.question.arms_of(rivals.answer(rivals.nearest))
-
-    def plan(self, rounds: int, available: Any = None, pending: Any = None) -> list[Indices]:
-        """The sets for this many rounds, each as the ascending indices of its units.
-
-        Each is chosen as if the pending trials and the sets before it had been measured, and had
-        moved no mean. The agent stays as it was.
-
-        Args:
-            available: a 0/1 array over the units, as for `act`.
-            pending: how many trials of each arm are under way. By default, those that the agent
-                has proposed and still expects.
-        """
-        steps = self.plan_in_steps(rounds, available, pending)
-        return [units for sets, repeats in steps for units in sets.repeat(repeats, axis=0)]
-
-    def plan_in_steps(
-        self,
-        rounds: int,
-        available: Any = None,
-        pending: Any = None,
-        *,
-        growth: float = 0.02,
-        width: int | None = None,
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """`plan` in short form: for each choice, rows of sets and how often to play each.
-
-        An agent that `chooses_by_counts` saves choices in two ways, which a forecast can coarsen.
-
-        Args:
-            growth: a set is repeated until the count of one of its arms has grown by this share.
-            width: on a top-k, one choice of this many times k arms fills this many sets. By
-                default it is 1, unless rounds and arms are so many that planning would be slow.
-        """
-        with self._turn, planning.undone(self):
-            return list(planning.steps(self, rounds, available, pending, growth, width))
-
-    def estimates(self, level: float = 0.95) -> "pd.DataFrame":
-        """A row for each arm: `count`, the average `mean`, and Chernoff bounds `low` and `high`.
-
-        `level` holds for one arm and a count fixed beforehand. An unseen arm has no mean (NaN).
-        """
-        with self._turn:
-            counts, sums = self.statistics.counts.copy(), self.statistics.sums.copy()
-        return chernoff_frame(self.problem, counts, sums, level)
-
-    def before_add_arms(self, options: dict[str, Any]) -> None:
-        spend_share(options, self.delta, self.statistics)
 
     def after_load(self) -> None:
         super().after_load()

@@ -1,13 +1,11 @@
 """CLUCB (Chen, Lin, King, Lyu and Chen 2014)."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from agents.base import Agent
-from agents.estimates import chernoff_frame
-from agents.exploration.error_budget import present_share, spend_share
+from agents.exploration.explorer import Explorer, present_share
 from combgym.checks import real
 from combgym.compiled import compiled, jit, kernel
 from combgym.families import Gaussian
@@ -17,9 +15,6 @@ from combgym.problem import Problem
 from combgym.structures import Structure
 from combgym.totals import Totals
 from combgym.units import Units
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @jit
@@ -33,7 +28,7 @@ def radius(scale: float, count: float, n: int, t: float, delta: float) -> float:
 
 
 @compiled
-class CLUCB(Agent):
+class CLUCB(Explorer):
     """Identifies by a confidence interval for each arm: the classic baseline.
 
     It moves every mean to the end of its interval that is worse for the leader, and stops if the
@@ -46,11 +41,9 @@ class CLUCB(Agent):
         answers, delta, epsilon, additions: as for Uniform.
     """
 
-    statistics: Totals
     structure: Structure  # of the answers
     units: Units  # theirs too
     sign: float
-    delta: float
     share: float  # of delta, for the present arms
     epsilon: float
     scales: np.ndarray  # R for each arm
@@ -63,7 +56,6 @@ class CLUCB(Agent):
     weights: np.ndarray
     radii: np.ndarray
 
-    state_fields = ("statistics",)
     scratch_fields = ("done", "leads", "disputed", "by_arm", "by_unit", "weights", "radii")
 
     def __init__(
@@ -161,24 +153,11 @@ class CLUCB(Agent):
             found |= self.statistics.counts[arm] == 0
         return found
 
-    @kernel
-    def mark_pending(self, unit: int, change: float) -> None:
-        self.statistics.mark_pending(unit, change)
-
     def recommend(self) -> np.ndarray:
         """The leading answer, as a 0/1 array over the arms."""
         with self._turn:
             self.compare(False)
             return self.question.arms_of(np.flatnonzero(self.leads))
-
-    def estimates(self, level: float = 0.95) -> "pd.DataFrame":
-        """As for Uniform: these bounds hold for one arm, and are not the ones that stop it."""
-        with self._turn:
-            counts, sums = self.statistics.counts.copy(), self.statistics.sums.copy()
-        return chernoff_frame(self.problem, counts, sums, level)
-
-    def before_add_arms(self, options: dict[str, Any]) -> None:
-        spend_share(options, self.delta, self.statistics)
 
     def after_load(self) -> None:
         super().after_load()

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from agents.base import Agent
 from agents.estimates import chernoff_frame
+from agents.exploration.explorer import Explorer
 from agents.regret.noise import Noise, make_noise
 from combgym.checks import whole
 from combgym.compiled.part import Names
@@ -28,7 +28,7 @@ _USUAL_BUDGET = 100  # for each arm
 _TILT = 1e-10  # relative to the largest score
 
 
-class CSAR(Agent):
+class CSAR(Explorer):
     """Combinatorial successive accepts and rejects (Chen et al. 2014), for a fixed budget.
 
     It splits the budget into a phase for each unit of the answers. A phase measures the undecided
@@ -45,7 +45,7 @@ class CSAR(Agent):
     #: Tells `identify` that an answer midway through a run is not what a smaller budget gives.
     plans_by_budget = True
 
-    state_fields: ClassVar[Names] = ("statistics", "verdicts", "tilts", "noise_model")
+    state_fields: ClassVar[Names] = ("verdicts", "tilts", "noise_model")
 
     def __init__(
         self,
@@ -139,9 +139,6 @@ class CSAR(Agent):
 
     def active_arms(self) -> Indices:
         return self.question.units.arms_in(self.verdicts == ACTIVE)
-
-    def mark_pending(self, unit: int, change: float) -> None:
-        self.statistics.mark_pending(unit, change)
 
     @property
     def done(self) -> bool:

@@ -33,7 +33,7 @@ def undone(agent: Any) -> Iterator[None]:
 def steps(
     agent: Any, rounds: int, available: Any, pending: Any, growth: float, width: int | None
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """`IdentificationAgent.plan_in_steps`, which changes the agent: call it within `undone`."""
+    """`Explorer.plan_in_steps`, which changes the agent: call it within `undone`."""
     problem, totals = agent.problem, agent.statistics
     rounds, growth = whole("rounds", rounds, 0), real("growth", growth, low=0)
     if available is not None:

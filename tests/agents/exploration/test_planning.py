@@ -18,17 +18,21 @@ def informed(cls, structure, counts=10, **options):
     return agent
 
 
-@pytest.mark.parametrize("cls", [agents.SoftChallenger, agents.CombGame, agents.Uniform])
+@pytest.mark.parametrize("cls", ["SoftChallenger", "CombGame", "Uniform", "CLUCB", "CSAR"])
 @pytest.mark.parametrize("structure", [TopK(9, 2), MATCHING])
 def test_planning_leaves_the_agent_as_it_was(cls, structure):
-    planner, twin = (informed(cls, structure, answers="best-action") for _ in range(2))
+    problem = Problem(structure, family=Gaussian(1.0))
+    planner, twin = (getattr(agents, cls)(problem, seed=0, answers="best-action") for _ in range(2))
+    for agent in 3 * [planner, twin]:
+        agent.update(dict(enumerate(np.linspace(1, 0, 9) ** 2)))
     for _ in range(3):
         np.testing.assert_array_equal(planner.act(), twin.act())
         sets = planner.plan(15, available=np.arange(9) != 4)
         assert len(sets) == 15
         assert all(structure.allows(units) and 4 not in units for units in sets)
         planner.plan_in_steps(6, width=3)
-        planner.hardest_rival()
+        if isinstance(planner, agents.IdentificationAgent):
+            planner.hardest_rival()
         np.testing.assert_equal(state_of(planner), state_of(twin))
         np.testing.assert_equal(state_of(planner._failures), state_of(twin._failures))
 
