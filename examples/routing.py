@@ -13,7 +13,7 @@ environments = {
 for name, env in environments.items():
     agent = CTS(env, seed=0)
     env.reset(seed=0)
-    for _ in range(1_000):
+    for _ in range(300):
         observation, *_ = env.step(agent.act())
         agent.observe(observation)
     instance, answer = env.unwrapped.instance, agent.recommend()
