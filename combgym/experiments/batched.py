@@ -11,7 +11,7 @@ from gymnasium.wrappers import TimeLimit
 from combgym.checks import bits, is_labelled
 from combgym.envs.env import ADDED_BY_MAKE, BanditEnv, bandit_of, wrappers_of
 from combgym.envs.vector import VectorBanditEnv
-from combgym.envs.wrappers.drift import Drift
+from combgym.envs.wrappers.drift import Drift, supply_phase
 from combgym.envs.wrappers.record_regret import RecordRegret
 from combgym.structures.rows import has_rows, without_tensor
 
@@ -59,6 +59,8 @@ class Lockstep:
 
     def step(self, actions: Any) -> tuple[Any, Any, bool, bool, None]:
         """Quicker than the vector environment's own, which keeps a clock for each row."""
+        for bandit in self.vector.envs if self.unwrapped._drift else ():
+            supply_phase(bandit._world)
         observation, rewards, _ = self.vector._play(actions)
         self._rounds, self.unwrapped._has_played = self._rounds + 1, True
         truncated = self._rounds >= self.vector._last_round

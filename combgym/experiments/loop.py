@@ -17,6 +17,7 @@ from combgym.envs.wrappers.drift import Drift
 from combgym.envs.wrappers.record_regret import RecordRegret
 from combgym.experiments.batched import Lockstep, recommended_rows
 from combgym.experiments.fused import REFUSED, Scorer, fuse
+from combgym.outcomes.phases import PhasesOfFunction
 
 Factory = Callable[..., Any]
 
@@ -53,7 +54,8 @@ class Loop:
         self._types: Any = None
         self._follow()
         # These wrappers have done their work at `reset`, or change nothing that the agent sees.
-        if bandit := bare_bandit(self.env, (RecordRegret, Drift)):
+        bandit = bare_bandit(self.env, (RecordRegret, Drift))
+        if bandit and not isinstance(self._world.source, PhasesOfFunction):
             self.env = bandit
             self._fused = fuse(self.agent, bandit._world, self.trackers[0], until_done)
         self.is_fused = self._fused is not None

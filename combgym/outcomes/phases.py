@@ -61,20 +61,31 @@ class Phases(Source):
             rng.shuffle(self.latest)
 
 
+@compiled
 class PhasesOfFunction(Phases):
-    """`function(number)` gives each later phase. It runs step by step."""
+    """`function(number)` gives each later phase. Python must `supply` it, as kernels cannot."""
 
     def __init__(
         self, means: np.ndarray, function: Callable[[int], Any], every: int, gradual: bool
     ) -> None:
-        super().__init__(means, [], every, gradual)
-        self.function = function
+        super().__init__(means, means, every, gradual)
+        self.function, self.supplied = function, 0
 
     def copy(self) -> "PhasesOfFunction":
         """The user's function keeps its state from one episode to the next."""
         return PhasesOfFunction(self.means, self.function, self.every, self.gradual)
 
+    def supply(self, t: int) -> None:
+        """Put the phase that round `t` needs in `later`."""
+        number, elapsed = divmod(t - 1, self.every)
+        number += self.gradual and elapsed > 0
+        if number > self.supplied:
+            means = self._played_problem.by_arm("means", self.function(number))
+            self.later[0] = reals(
+                "means", means, len(self.means), self.family.low, self.family.high
+            )
+            self.supplied = number
+
+    @kernel
     def next_phase(self, rng: np.random.Generator) -> None:
-        family, n = self.family, len(self.means)
-        means = self._played_problem.by_arm("means", self.function(self.number))
-        self.latest[:] = reals("means", means, n, family.low, family.high)
+        copy_into(self.latest, self.later[0])

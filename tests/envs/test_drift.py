@@ -51,6 +51,17 @@ def test_a_function_gives_every_phase():
     assert trace(env, 3) == [[0, 0.5], [0.25, 0.5], [0.5, 0.5]]
 
 
+@pytest.mark.parametrize("options", [{}, {"availability": 0.5}])
+@pytest.mark.parametrize(("every", "gradual"), [(1, False), (3, False), (3, True)])
+def test_a_function_drifts_as_the_list_of_its_results_does(options, every, gradual):
+    phases = [[n / 12, 1 - n / 12] for n in range(12)]
+    env = gymnasium.make("TopK-v0", means=phases[0], k=1, **options)
+    both = [Drift(env, means, every, gradual) for means in (phases.__getitem__, phases[1:])]
+    assert trace(both[0], 10) == trace(both[1], 10)
+    finals = [combgym.simulate(each, {"cucb": CUCB}, 10, 1).final for each in both]
+    assert finals[0].regret[0] == finals[1].regret[0]
+
+
 def test_shuffles_follow_the_seed_and_survive_a_pickle_and_the_spec():
     env = Drift(gymnasium.make("TopK-v0"), every=1)
     phases = trace(env, 6)

@@ -118,6 +118,7 @@ WORLDS = {
     "episodes": lambda: top_k(redraw="uniform", max_episode_steps=7),
     "availability": lambda: top_k(availability=0.7, common_random_numbers=True),
     "drift": lambda: Drift(top_k(), every=4),
+    "drift by a function": lambda: Drift(top_k(), lambda n: np.roll(GOOD, n), every=4),
     "drifting episodes": lambda: TimeLimit(Drift(top_k(redraw="shuffle"), every=4), 10),
     "contexts": lambda: gymnasium.make("Contextual-v0"),
     "adversary": lambda: gymnasium.make("Adversarial-v0", max_episode_steps=10),
@@ -125,7 +126,7 @@ WORLDS = {
         combgym.Instance(combgym.Problem(Neighbours(4, 2)), [0.1, 0.5, 0.6, 0.3])
     ),
 }
-SLOW_TO_COMPILE = ("availability", "drift", "adversary")
+SLOW_TO_COMPILE = ("availability", "drift", "drift by a function", "adversary")
 
 
 @pytest.mark.parametrize("world", WORLDS)

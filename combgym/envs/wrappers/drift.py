@@ -76,6 +76,7 @@ class Drift(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         return self._with_drift(self.env.reset, seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        supply_phase(bandit_of(self.env)._world)
         return self._with_drift(self.env.step, action)  # an inner Autoreset may begin an episode
 
     def _with_drift(self, call: Callable[..., Any], *args: Any, **options: Any) -> Any:
@@ -92,3 +93,9 @@ class Drift(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
                 "replaced the environment or its instance, let it put Drift around each new one."
             )
         return result
+
+
+def supply_phase(world: Any) -> None:
+    """Before a step, ask a function of the phase for what the next unprepared round needs."""
+    if isinstance(world.source, PhasesOfFunction):
+        world.source.supply(world.t + 1 + world.is_prepared)
