@@ -52,7 +52,9 @@ class Oracle(Part):
 
     @checks_arguments_of("solve")
     def _check_means(self, means: Any) -> tuple[np.ndarray]:
-        return (vector("means", self.problem.by_arm("means", means), self.n_arms),)
+        if type(means) is not np.ndarray:
+            means = self.problem.by_arm("means", means)
+        return (vector("means", means, self.n_arms),)
 
 
 @jit

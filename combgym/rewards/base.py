@@ -108,7 +108,9 @@ class Reward(Part):
 
     def _checked_means(self, means: Any) -> np.ndarray:
         n_arms = self._bound_units().n_arms
-        return vector("means", by_label("means", means, self._problem_labels), n_arms)
+        if type(means) is not np.ndarray:  # an interpreted greedy oracle asks once for each unit
+            means = by_label("means", means, self._problem_labels)
+        return vector("means", means, n_arms)
 
     @checks_arguments_of("value")
     def _check_set(self, chosen: Any, means: Any) -> tuple[Indices, np.ndarray]:

@@ -30,8 +30,8 @@ class LearnedPosterior(Posterior):
     state_fields: ClassVar[Names] = ("prior", "until_refit")
 
     @required
-    def fit(self) -> tuple[float, float]:
-        """The prior that makes the outcomes so far most likely."""
+    def fit(self) -> None:
+        """Set the prior to the one that makes the outcomes so far most likely."""
         raise NotImplementedError
 
     @required
@@ -51,7 +51,7 @@ class LearnedPosterior(Posterior):
 
     @kernel
     def refit(self) -> None:
-        self.prior[0], self.prior[1] = self.fit()
+        self.fit()
         total = 0.0  # under a discount it levels off, so refits keep up with drifting means
         for count in self.statistics.counts:
             total += count
@@ -103,14 +103,15 @@ class LearnedBetaPosterior(LearnedPosterior, BetaPosterior):
         self.values[:, :_TALLIED] = np.arange(_TALLIED)
 
     @kernel
-    def fit(self) -> tuple[float, float]:
+    def fit(self) -> None:
         for row in range(3):
             self.lengths[row] = _TALLIED
             for place in range(_TALLIED):
                 self.times[row, place] = 0.0
         all_wins, all_losses = 0.0, 0.0
+        self.prior[:] = 0.0  # so that an arm's shapes are its wins and losses
         for arm in range(len(self.statistics.counts)):
-            wins, losses = self.wins_and_losses(arm)
+            wins, losses = self.shapes(arm)
             all_wins, all_losses = all_wins + wins, all_losses + losses
             self.tally(0, wins)
             self.tally(1, losses)
@@ -119,7 +120,7 @@ class LearnedBetaPosterior(LearnedPosterior, BetaPosterior):
         self.lows[0] = -self.highs[0]
         self.point[0], self.point[1] = math.log((1 + all_wins) / (1 + all_losses)), 0.0
         self.climb()
-        return self.shapes_at_point()
+        self.prior[0], self.prior[1] = self.shapes_at_point()
 
     @kernel
     def tally(self, row: int, value: float) -> None:
@@ -182,7 +183,7 @@ class LearnedGaussianPosterior(LearnedPosterior, GaussianPosterior):
         return self.centre(arm) + self.rng.standard_normal() / math.sqrt(self.precision(arm))
 
     @kernel
-    def fit(self) -> tuple[float, float]:
+    def fit(self) -> None:
         statistics, least, most = self.statistics, math.inf, -math.inf
         variance = 0.0
         for arm in range(len(statistics.counts)):
@@ -191,11 +192,12 @@ class LearnedGaussianPosterior(LearnedPosterior, GaussianPosterior):
                 least, most = min(least, statistics.mean(arm)), max(most, statistics.mean(arm))
         narrowest = _NARROWEST * math.sqrt(variance / len(self.sigma))
         if least > most:
-            return 0.0, narrowest
+            self.prior[0], self.prior[1] = 0.0, narrowest
+            return
         self.lows[0] = math.log(narrowest)
         self.point[0] = self.highs[0] = math.log(max(most - least, narrowest))
         self.climb()
-        return self.weighted_mean(), math.exp(self.point[0])
+        self.prior[0], self.prior[1] = self.weighted_mean(), math.exp(self.point[0])
 
     @kernel
     def weighted_mean(self) -> float:

@@ -35,14 +35,10 @@ class Posterior(Part):
     @kernel
     def sample(self, draws: np.ndarray, unseen: float) -> np.ndarray:
         """Fill and return `draws` of every mean. An arm that cannot be drawn yet gets `unseen`."""
+        counts, is_flat = self.statistics.counts, self.is_flat
         for arm in range(len(draws)):
-            draws[arm] = unseen if self.is_unseen(arm) else self.draw(arm)
+            draws[arm] = unseen if is_flat and counts[arm] == 0 else self.draw(arm)
         return draws
-
-    @kernel
-    def is_unseen(self, arm: int) -> bool:
-        """Whether the arm has no posterior yet."""
-        return self.is_flat and self.statistics.counts[arm] == 0
 
     @kernel
     def update(self, arms: Indices, outcomes: np.ndarray) -> bool:
@@ -88,15 +84,10 @@ class BetaPosterior(Posterior):
         self.low, self.high, self.prior = low, high, np.ones(2)
 
     @kernel
-    def wins_and_losses(self, arm: int) -> tuple[float, float]:
+    def shapes(self, arm: int) -> tuple[float, float]:
         count = self.statistics.counts[arm]
         wins = (self.statistics.sums[arm] - self.low * count) / (self.high - self.low)
-        return max(wins, 0.0), max(count - wins, 0.0)
-
-    @kernel
-    def shapes(self, arm: int) -> tuple[float, float]:
-        wins, losses = self.wins_and_losses(arm)
-        return self.prior[0] + wins, self.prior[1] + losses
+        return self.prior[0] + max(wins, 0.0), self.prior[1] + max(count - wins, 0.0)
 
     @kernel
     def draw(self, arm: int) -> float:

@@ -44,7 +44,7 @@ class Tails(Part):
         """Fit the envelope to the arm's present posterior and bar."""
         bar = self.bars[arm]
         self.rates[arm] = math.inf
-        if bar == -math.inf or bar >= self.top or self.posterior.is_unseen(arm):
+        if bar == -math.inf or bar >= self.top or self.is_unseen(arm):
             return
         if self.sign * self.posterior.centre(arm) >= bar:
             return
@@ -92,10 +92,15 @@ class Tails(Part):
 
     @kernel
     def plain(self, arm: int) -> float:
-        if self.posterior.is_unseen(arm):  # first, unless others have fewer results on their way
+        if self.is_unseen(arm):  # it comes first, unless others have fewer results on their way
             late = self.posterior.statistics.pending[arm]
             return _FIRST * (1 + 1e-6 * self.posterior.rng.random()) / (1 + late)
         return self.sign * self.posterior.draw(arm)
+
+    @kernel
+    def is_unseen(self, arm: int) -> bool:
+        """Whether the arm has no posterior yet, as when it was unavailable in the first look."""
+        return self.posterior.is_flat and self.posterior.statistics.counts[arm] == 0
 
     def after_load(self) -> None:
         if np.isnan(self.bars).any():

@@ -344,7 +344,9 @@ def test_a_version_2_file_of_a_subclass_of_cts_opens(tmp_path):
 
 def test_a_version_2_prior_that_was_due_is_refitted_on_loading():
     agent = agents.load(FIXTURES / "v2-CTS-learned-lazy.agent")
-    assert tuple(agent.posterior.prior) == agent.posterior.fit()
+    loaded = agent.posterior.prior.tolist()
+    agent.posterior.fit()
+    assert agent.posterior.prior.tolist() == loaded
     assert agent.posterior.until_refit > 0
     assert agent.sampler.wheel.end == 0
 
