@@ -353,7 +353,7 @@ def test_a_version_2_prior_that_was_due_is_refitted_on_loading():
 
 def test_a_version_2_model_of_contexts_stays_centred_where_it_was():
     agent = agents.load(FIXTURES / "Contextual-v0" / "v2-LinTS.agent")  # Gaussian: it has no range
-    play(agent, gymnasium.make("Contextual-v0"), 1, 0)
+    play(agent, gymnasium.make("Contextual-v0", family="gaussian"), 1, 0)
     assert agent.posterior.offset == 0
 
 
