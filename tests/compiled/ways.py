@@ -1,5 +1,6 @@
 """Chooses whether built-in kernels run as Python or as machine code, whatever ran before."""
 
+import functools
 import inspect
 import types
 
@@ -22,8 +23,9 @@ def interpret():
     _choose(lambda *_: False, np.inf)
 
 
-def compile_at_once():
-    _choose(lambda *_: True, 0.0)
+def compile_after(calls):
+    """Each function that Python calls is interpreted this many times."""
+    _choose(lambda function, cost, args: cost.calls >= calls, np.inf)
 
 
 def interpret_unless_long():
@@ -53,7 +55,8 @@ def _choose(pays, patience):
         function._costs.clear()
     _used.clear()
     _looked_up.clear()
-    warmup.Warmup._pays, warmup.PATIENCE, warmup._thread.seconds = ask, patience, 0.0
+    warmup.Warmup._pays = functools.partialmethod(ask)  # a fingerprint would follow a function
+    warmup.PATIENCE, warmup._thread.seconds = patience, 0.0
     # Machine code would wrap an integer round in silence, so pytest makes this warning an error.
     warmup.np = types.SimpleNamespace(errstate=lambda all: np.errstate(all=all, over="warn"))
 
