@@ -1,6 +1,8 @@
 """The stopping and sampling rules, against brute force and in replays."""
 
 import math
+from bisect import bisect
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -57,23 +59,33 @@ def test_evidence_is_a_tight_lower_bound_over_all_pairs(seed, gaussian, best, ep
     assert least - 0.1 - 0.02 * abs(least) < rule.evidence(leaders, others)[0] <= least + 1e-9
 
 
-@pytest.mark.only_compiled
 @pytest.mark.parametrize("noise", [{}, GAUSSIAN], ids=["bounds", "sigma"])
 @BOTH_RULES
 def test_errors_stay_within_delta_in_the_worst_case(noise, name):
-    """The first arm is wrong by a hair more than ε, and the user looks after every few rounds."""
-    plan, means = (
-        plan_of(2, k=2, delta=0.3, epsilon=0.1, rule=name, **noise),
-        np.array([0.449, 0.55]),
+    """The first arm is wrong by a hair more than ε, and the user looks as the counts double.
+
+    While the averages lie about ½, a look settles on that arm once its lead passes a bar.
+    """
+    plan = plan_of(2, k=2, delta=0.05, epsilon=0.005, rule=name, **noise)
+    counts, means = 2 ** np.arange(1, 19), np.array([[0.4974], [0.5026]])
+
+    def is_settled(count, lead):
+        seen = np.array([1 + lead, 1 - lead]) / 2
+        sample = Totals.from_means(
+            np.full(2, count), seen, np.full(2, 0.09) if noise else seen * (1 - seen)
+        )
+        return procedure_of(plan, sample).verdict().settled
+
+    def bar(count):
+        leads = np.linspace(0, min(1, 8 / math.sqrt(count)), 64)[1:]
+        return np.append(leads, np.inf)[bisect(leads, False, key=partial(is_settled, count))]
+
+    rng, new, size = np.random.default_rng(0), np.diff(counts, prepend=0), (20_000, 2, len(counts))
+    sums = (
+        rng.normal(new * means, 0.3 * new**0.5, size) if noise else rng.binomial(new, means, size)
     )
-    rng = np.random.default_rng(0)
-
-    def draw(arms):
-        return rng.normal(means[arms], 0.3) if noise else rng.random(len(arms)) < means[arms]
-
-    verdicts = [replay(plan, draw, rounds=20)[0] for _ in range(60)]
-    assert all(verdict.settled for verdict in verdicts)
-    assert np.mean([verdict.leader[0] == 0 for verdict in verdicts]) <= 0.3
+    leads = (sums[:, 0] - sums[:, 1]).cumsum(axis=1) / counts
+    assert 0 < (leads >= [bar(count) for count in counts]).any(axis=1).mean() <= 0.05
 
 
 @pytest.mark.only_compiled

@@ -1,120 +1,158 @@
-"""The error rate where it is hardest: the wrong answer is worse than ε by only 1e-6."""
+"""The error rate where it is hardest: the wrong answer is worse than ε by only a hair.
+
+A rule seldom spends all of δ, so most instances would pass with any δ. These are ones on which it
+spends much: the test of each fails if the agent is given δ = 0.999.
+"""
 
 import functools
 import math
 
-import networkx as nx
 import numpy as np
 import pytest
+from scipy import optimize
 
 import agents
 import combgym
 from combgym import Instance, Problem, make_env
 from combgym.families import Bounded, Gaussian
-from combgym.identification import ask
+from combgym.identification import StoppingRule, ask
 from combgym.structures import Explicit, Path, TopK
 
 DELTA, HAIR = 0.25, 1e-6
+SMALL_DELTA = 0.05  # where the rule errs in less than a third of the runs, whatever δ is
 FIVES = Explicit([range(5), range(5, 10)])
+LOOKS = np.unique(np.geomspace(1, 1e7, 60).round())  # counts at which a user asks whether to stop
 
 
-def most_errors(runs):
+def most_errors(runs, delta=DELTA):
     """δ, and three standard errors."""
-    return DELTA * runs + 3 * math.sqrt(DELTA * (1 - DELTA) * runs)
+    return delta * runs + 3 * math.sqrt(delta * (1 - delta) * runs)
 
 
-def round_robin(t, surprise):
-    return t % len(surprise)
+def evenly(behind, flattery):
+    return behind
 
 
-def cheat(t, surprise):
-    """Plays the arm whose average least flatters the wrong answer, and so pauses the others."""
-    return t if t < len(surprise) else surprise.argmin()
+def cheat(behind, flattery):
+    """Pauses the arms whose averages flatter the wrong answer, and samples one that does not."""
+    return behind * ((flattery <= 0) | (flattery == flattery.min()))
 
 
-def errors(sampler, means, is_best, runs, rounds, family="gaussian", **options):
-    """How many runs stop on a wrong answer. The agent only keeps the score."""
-    problem = Problem(TopK(len(means), 1), family=Gaussian(1) if family == "gaussian" else family)
-    rng, wrong = np.random.default_rng(0), 0
-    means, eye = np.array(means), np.eye(len(means), dtype=np.int8)
+def totals_of(family, rng, counts, means):
+    """The sums of new outcomes, and their variances if those matter."""
+    if family == "gaussian":
+        return rng.normal(counts * means, np.sqrt(counts)), None
+    if family == "poisson":
+        return rng.poisson(counts * means), None
+    if family == "exponential":
+        return rng.gamma(counts, means), None
+    high = 1 if family == "bernoulli" else 4  # a skewed outcome is 0 or 4, within bounds 0 and 5
+    share = rng.binomial(counts.astype(int), means / high) / np.maximum(counts, 1)
+    return high * share * counts, high**2 * share * (1 - share)
+
+
+def errors(sampler, family, structure, is_best, runs, sense="max", **options):
+    """How many runs ever stop on a wrong answer. The agent only keeps the score."""
+    stated = {"gaussian": Gaussian(1), "skewed": Bounded(0, 5)}.get(family, family)
+    problem = Problem(structure, family=stated, sense=sense)
+    lead, rng, wrong = problem.sign * np.where(is_best, 1, -1), np.random.default_rng(0), 0
+    means = 0.4 + lead * (options.get("epsilon", 0) / 2 + HAIR)
     for _ in range(runs):
-        agent = agents.SoftChallenger(problem, delta=DELTA, **options)
-        counts, sums, shape = agent.statistics.counts, agent.statistics.sums, (rounds, len(means))
-        draws = rng.normal(means, 1, shape) if family == "gaussian" else rng.random(shape) < means
-        for t in range(rounds):
-            surprise = (sums - counts * means) / np.sqrt(counts + 1e-9)
-            played = eye[sampler(t, np.where(is_best, -surprise, surprise))]
-            agent.observe({"played": played, "observed": played, "outcomes": draws[t]})
-            if agent.done:
-                wrong += not agent.rule.question.accepts(agent.recommend(), means)
+        agent = agents.SoftChallenger(problem, **options)
+        counts, sums = agent.statistics.counts, agent.statistics.sums
+        for look in LOOKS:
+            flattery = -lead * (sums - counts * means) / np.sqrt(counts + 1e-9)
+            new = sampler(np.minimum(look - counts, counts // 2 + 1), flattery)
+            total, variances = totals_of(family, rng, new, means)
+            agent.observe_totals(new, total, variances=variances)
+            if agent.done and not agent.rule.question.accepts(agent.recommend(), means):
+                wrong += 1
                 break
     return wrong
 
 
-@pytest.mark.parametrize("sampler", [round_robin, cheat])
+@pytest.mark.parametrize("sampler", [evenly, cheat])
 @pytest.mark.parametrize(
-    ("family", "n", "epsilon"),
-    [("gaussian", 2, 0), ("gaussian", 6, 0), ("gaussian", 6, 0.5), ("bernoulli", 4, 0)],
+    ("family", "epsilon"), [("gaussian", 0), ("gaussian", 0.001), ("bernoulli", 0)]
 )
-def test_one_best_arm_under_any_sampler(sampler, family, n, epsilon):
-    means, is_best = 0.4 + (epsilon + HAIR) * np.eye(n)[0], np.eye(n)[0]
-    assert errors(sampler, means, is_best, 120, 400, family, epsilon=epsilon) <= most_errors(120)
-
-
-@pytest.mark.parametrize("epsilon", [0, 0.3])
-@pytest.mark.parametrize("kind", [agents.SoftChallenger, agents.Uniform, agents.CombGame])
-def test_one_best_arm_under_our_samplers(kind, epsilon):
-    env = make_env(Instance(Problem(TopK(4, 2), family=Gaussian()), [epsilon + HAIR, 0, 0, 0]))
-    agent = functools.partial(kind, delta=DELTA, epsilon=epsilon)
-    final = combgym.identify(env, {"agent": agent}, seeds=200, max_rounds=3000).final
-    assert (final.stopped & ~final.correct).sum() <= most_errors(200)
+def test_one_best_arm_under_any_sampler(sampler, family, epsilon):
+    wrong = errors(sampler, family, TopK(2, 1), [1, 0], 100, delta=DELTA, epsilon=epsilon)
+    assert wrong <= most_errors(100)
 
 
 @pytest.mark.parametrize(
-    "problem",
+    ("n", "epsilon", "share"), [(2, 0, 1), (6, 0, 0.55), (2, 0.01, 1), (6, 0.01, 1 / 5)]
+)
+def test_the_rule_spends_much_of_delta_and_no_more(n, epsilon, share):
+    """The second arm is wrong by a hair, and the rest by far.
+
+    Its `share` of δ is that of the runner-up in docs/stopping-rule.md or, with ε, an equal one.
+    At each look the rule stops once that arm's lead passes a bar, so random walks give its error.
+    """
+    rule = StoppingRule(Problem(TopK(n, 1), family=Gaussian(1)), delta=DELTA, epsilon=epsilon)
+
+    def margin(lead, count):
+        standing = rule.standing(np.full(n, count), count * np.array([0, lead] + [-99] * (n - 2)))
+        return standing.evidence - standing.threshold
+
+    def bar(count):
+        if margin(HAIR, count) > 0:
+            return 0
+        return optimize.brentq(margin, HAIR, 20 / math.sqrt(count), (count,), rtol=1e-3)
+
+    steps = np.diff(LOOKS, prepend=0)
+    noise = np.random.default_rng(0).normal(0, np.sqrt(2 * steps), (40_000, len(steps)))
+    leads = noise.cumsum(axis=1) / LOOKS - epsilon
+    rate = (leads > [bar(count) for count in LOOKS]).any(axis=1).mean()
+    assert share * DELTA / 5 < rate <= share * DELTA
+
+
+@pytest.mark.compiles
+@pytest.mark.parametrize(
+    ("kind", "means", "epsilon"),
     [
-        Problem(TopK(2, 1), family="poisson"),
-        Problem(TopK(2, 1), family="exponential"),
-        Problem(TopK(2, 1), family=Bounded(0, 5)),
-        Problem(
-            Path(nx.cycle_graph(4).edges, 0, 2, directed=False), family=Bounded(0, 5), sense="min"
-        ),
+        (agents.SoftChallenger, [HAIR, 0, -1], 0),
+        (agents.Uniform, [HAIR, 0, -1], 0),
+        (agents.CombGame, [HAIR, 0, -1], 0),
+        (agents.SoftChallenger, [0.05 + HAIR, 0], 0.05),
     ],
-    ids=["poisson", "exponential", "skewed", "routes"],
 )
-def test_other_outcomes_under_the_cheat(problem, request):
-    n, rng, wrong = problem.n_arms, np.random.default_rng(0), 0
-    is_best = problem.structure.solve(-np.arange(n, dtype=float))
-    lead = problem.sign * np.where(np.isin(np.arange(n), is_best), 1, -1)
-    means = 1 + HAIR * lead
-    draw = {"poisson": rng.poisson, "exponential": rng.exponential}.get(
-        request.node.callspec.id, lambda mean, size: 5 * rng.beta(mean / 2, (5 - mean) / 2, size)
+def test_one_best_arm_under_our_samplers(kind, means, epsilon):
+    problem = Problem(TopK(len(means), len(means) - 1), family=Gaussian(1))
+    agent = functools.partial(kind, delta=SMALL_DELTA, epsilon=epsilon)
+    final = combgym.identify(make_env(Instance(problem, means)), {"a": agent}, 150, 1000).final
+    assert (final.stopped & ~final.correct).sum() <= most_errors(150, SMALL_DELTA)
+
+
+@pytest.mark.parametrize("family", ["poisson", "exponential", "skewed"])
+def test_other_outcomes_under_the_cheat(family):
+    wrong = errors(cheat, family, TopK(2, 1), [1, 0], 40, delta=SMALL_DELTA)
+    assert wrong <= most_errors(40, SMALL_DELTA)
+
+
+def test_two_routes():
+    routes = Path([(0, 1), (1, 2), (0, 3), (3, 2)], 0, 2, directed=False)
+    options = {"answers": "best-action", "delta": 0.01}
+    count = functools.partial(
+        errors, structure=routes, is_best=[1, 1, 0, 0], sense="min", **options
     )
-    for _ in range(40):
-        agent = agents.SoftChallenger(problem, answers="best-action", delta=DELTA)
-        counts, sums = agent.statistics.counts, agent.statistics.sums
-        for t in range(100):
-            arm = cheat(t, -lead * (sums - counts * means) / np.sqrt(counts + 1e-9))
-            new, only = draw(means[arm], 4), np.eye(n)[arm]
-            agent.observe_totals(4 * only, new.sum() * only, variances=new.var() * only)
-            if agent.done:
-                wrong += not agent.rule.question.accepts(agent.recommend(), means)
-                break
-    assert wrong <= most_errors(40)
+    assert sum(count(each, "skewed", runs=25) for each in (evenly, cheat)) <= most_errors(50, 0.01)
 
 
-@pytest.mark.parametrize("sampler", [round_robin, cheat])
-@pytest.mark.slow
-def test_two_disjoint_answers_where_the_heuristic_fails(sampler):
-    is_best = np.arange(10) < 5
-    count = functools.partial(errors, sampler, HAIR * is_best, is_best, 100, 600, answers=FIVES)
-    assert count(threshold="proven") <= most_errors(100)
-    if sampler is cheat:
-        assert count(threshold="heuristic") > most_errors(100)
+def test_two_disjoint_answers_where_the_heuristic_fails():
+    def count(sampler, threshold):
+        options = {"answers": FIVES, "delta": SMALL_DELTA, "threshold": threshold}
+        return errors(sampler, "gaussian", TopK(10, 1), np.arange(10) < 5, 40, **options)
+
+    most = most_errors(40, SMALL_DELTA)
+    assert max(count(evenly, "proven"), count(cheat, "proven")) <= most < count(cheat, "heuristic")
 
 
 def top_50_errors(gap, pauses, answers="top-50"):
-    """Wrong stops in 20 runs at ε = 1. With `pauses`, an arm that flatters the wrong side lags."""
+    """Wrong stops in 20 runs at ε = 1. With `pauses`, an arm that flatters the wrong side lags.
+
+    δ is shared among 10²⁹ answers and hardly matters. What is tested is that all are counted.
+    """
     means, rng, wrong = np.repeat([gap, 0], 50), np.random.default_rng(0), 0
     problem = Problem(TopK(100, 100), family=Gaussian(1))
     question = ask(problem, "top-50", 1.0)

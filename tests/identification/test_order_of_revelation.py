@@ -74,7 +74,7 @@ def wrong_answers(outcomes, runs, rounds):
     env = make_env(Instance(RANKING, outcomes))
     wrong, action = 0, RANKING.action([("a", 1), ("b", 2), ("c", 3)])
     for seed in range(runs):
-        agent = agents.Uniform(RANKING, delta=0.25)
+        agent = agents.Uniform(RANKING, delta=0.02)
         env.reset(seed=seed)
         for _ in range(rounds):
             agent.observe(env.step(action)[0])
@@ -85,11 +85,11 @@ def wrong_answers(outcomes, runs, rounds):
 
 
 def test_the_error_rate_on_a_cascade_needs_independent_clicks_and_then_holds():
-    """Of 20 runs at δ = 0.25, 11 is three standard errors above the 5 that are allowed."""
-    assert wrong_answers([0.3, 0.3 + 1e-6, 0.3], 20, 150) <= 11
+    """At δ = 0.02, more than 4 errors in 40 runs have a chance of 0.001."""
+    assert wrong_answers([0.3, 0.3 + 1e-6, 0.01], 40, 150) <= 4
     # c is liked least, but by all who like neither a nor b, and only they get to see it.
     users = [[1, 1, 0]] * 2 + [[1, 0, 0], [0, 0, 1]]
-    assert wrong_answers(Replay.rows(users), 20, 150) > 11
+    assert wrong_answers(Replay.rows(users), 20, 150) > 4
 
 
 def test_identify_refuses_a_cascade_of_correlated_clicks():
