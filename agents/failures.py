@@ -63,6 +63,9 @@ class Failures(Part):
 
     @kernel
     def expect(self, unit: int) -> None:
+        if self.units.single:  # among many arms, looking the unit up misses the cache twice
+            self.owed[unit] += 1
+            return
         for arm in self.units.of(unit):
             self.owed[arm] += 1
 
@@ -80,9 +83,10 @@ class Failures(Part):
                 self.longest_delay = max(self.longest_delay, self.rounds - self.silent_since[arm])
             self.succeed(arm, 1)
             marks[arm] = _SEEN
-        is_read = True
-        for unit in feedback.unit_list[: feedback.n_played]:
-            for arm in self.units.of(unit):
+        is_read, played = True, feedback.unit_list
+        for slot in range(feedback.n_played):
+            held = played[slot : slot + 1] if self.units.single else self.units.of(played[slot])
+            for arm in held:
                 # In a log with a column for each arm, None only means that it was not played.
                 if is_stated or (marks[arm] and self.owed[arm]):
                     self.owed[arm] = max(self.owed[arm] - 1, 0)
