@@ -22,8 +22,6 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)  # before the fixtures, whatever their scope
 def pytest_runtest_setup(item):
     if not item.get_closest_marker("compiles"):
-        if numba.config.DISABLE_JIT and item.get_closest_marker("only_compiled"):
-            pytest.skip("It is slow with the JIT off.")
         ways.interpret_unless_long()
     elif numba.config.DISABLE_JIT:
         pytest.skip("It needs machine code.")

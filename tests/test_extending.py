@@ -13,8 +13,6 @@ import combgym
 from agents import BGCTS, CTS, CUCB, ESCB, KLCUCB, CTSGreedy, Random
 from combgym.structures import TopK
 
-pytestmark = pytest.mark.interpreted
-
 
 @pytest.fixture(scope="module")
 def page():
@@ -48,7 +46,6 @@ def test_agents_learn_on_that_structure(page):
     assert regrets(page.env, agents).max() < 0.5
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("reward", ["AllWork", "UntilFailure"])
 def test_a_reward_pays_its_value_and_is_learnt(page, reward):
     problem = combgym.Problem(TopK(6, 2), getattr(page, reward)())

@@ -1,11 +1,8 @@
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from combgym.indices import ones_in_sparse, select_largest, sort_small
-
-pytestmark = pytest.mark.interpreted
 
 
 @given(st.lists(st.integers(0, 50), max_size=150))

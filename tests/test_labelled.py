@@ -7,8 +7,6 @@ import pytest
 from combgym import Problem
 from combgym.labelled import Labels, by_label
 
-pytestmark = pytest.mark.interpreted
-
 
 @pytest.mark.parametrize(
     ("values", "labels"),

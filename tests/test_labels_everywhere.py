@@ -32,8 +32,6 @@ from combgym.structures import (
 )
 from combgym.wrappers import Drift, ScoreActions
 
-pytestmark = pytest.mark.interpreted
-
 MEANS, ACTION = np.array([0.1, 0.9, 0.4, 0.7]), np.array([1, 1, 0, 0])
 TABLE = np.random.default_rng(0).random((6, 4))
 COVARIANCE = np.cov(TABLE.T)

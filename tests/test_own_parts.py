@@ -18,7 +18,6 @@ from combgym.rewards import Linear, Reward
 from combgym.structures import Structure, TopK
 from combgym.wrappers import Drift, RecordRegret
 
-pytestmark = pytest.mark.interpreted
 MEANS = [0.9, 0.1, 0.9, 0.7, 0.8, 0.2]
 
 

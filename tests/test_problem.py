@@ -8,8 +8,6 @@ from combgym.families import Bounded, Replay
 from combgym.rewards import Coverage
 from combgym.structures import TopK
 
-pytestmark = pytest.mark.interpreted
-
 AB = Problem.from_labels(["a", "b"])
 
 

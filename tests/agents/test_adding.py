@@ -43,7 +43,6 @@ def play(agent, rounds):
     return log
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("name", CASES)
 def test_it_keeps_what_it_knew_tries_the_new_arms_and_can_be_saved(name, tmp_path):
     kind, options = CASES[name]
@@ -74,7 +73,6 @@ def test_a_compiled_agent_finds_a_new_best_arm():
     assert agent.problem.names(agent.recommend()) == ["e"]
 
 
-@pytest.mark.interpreted
 def test_the_first_look_fills_its_actions_with_new_arms():
     problem = Problem.from_labels(range(40), 3, family="gaussian")
     agent = agents.CTS(problem, seed=0, sampler="lazy")
@@ -83,7 +81,6 @@ def test_the_first_look_fills_its_actions_with_new_arms():
     assert np.flatnonzero(agent.act() + agent.act()).tolist() == list(range(40, 46))
 
 
-@pytest.mark.interpreted
 def test_each_set_of_arms_is_judged_at_its_share_of_delta(tmp_path):
     agent = agents.SoftChallenger(Problem.from_labels("ab"), delta=0.06, additions=2)
     agent.add_arms(["c"])  # free, before any outcome
@@ -104,7 +101,6 @@ def test_each_set_of_arms_is_judged_at_its_share_of_delta(tmp_path):
         agent.add_arms(["f"])
 
 
-@pytest.mark.interpreted
 def test_clucb_stops_when_one_with_its_share_would():
     agent = agents.CLUCB(Problem.from_labels("a"), delta=0.5, additions=9)
     alone = agents.CLUCB(Problem.from_labels("ab"), delta=0.05)
@@ -118,7 +114,6 @@ def test_clucb_stops_when_one_with_its_share_would():
     assert agent.done
 
 
-@pytest.mark.interpreted
 def test_options_for_each_arm_are_extended():
     problem = Problem.from_labels("ab", family="gaussian", sigma=[1, 2])
     agent = agents.BGCTS(problem, prior_mean=[3, 4], prior_weight=[5, 6])
@@ -160,7 +155,6 @@ class Forgetful(Own):
         self.undeclared = 1
 
 
-@pytest.mark.interpreted
 def test_a_users_state_is_carried_over():
     agent = Own(Problem.from_labels("ab"))
     play(agent, 1)
@@ -169,7 +163,6 @@ def test_a_users_state_is_carried_over():
     assert agent.pairs.tolist() == [[1, 1, 0], [0, 1, 0], [0, 0, 1]]
 
 
-@pytest.mark.interpreted
 @pytest.mark.parametrize(
     ("kind", "options", "labels", "given", "message"),
     [
@@ -195,7 +188,6 @@ def test_a_refusal_changes_nothing(kind, options, labels, given, message):
     assert all((agent.act() == twin.act()).all() for _ in range(5))
 
 
-@pytest.mark.interpreted
 def test_other_structures_are_refused():
     with pytest.raises(ValueError, match="TopK"):
         agents.CTS(Problem(Partition([0, 0, 1]))).add_arms([3])

@@ -14,8 +14,6 @@ from combgym import Problem
 from combgym.families import Bounded
 from combgym.structures import Explicit, Partition, Path, TopK
 
-pytestmark = pytest.mark.interpreted
-
 BOTH = pytest.mark.parametrize("kind", [agents.HybridFTRL, agents.FTPL])
 GROUPS = [0, 1, 0, 1, 2, 1, 0]
 
@@ -190,7 +188,6 @@ def test_an_arm_gains_nothing_by_being_absent_or_unobserved(kind):
     assert agent.probabilities()[0] > 0.9
 
 
-@pytest.mark.only_interpreted
 @BOTH
 def test_unbounded_outcomes_need_no_scale(kind):
     played = []
@@ -207,7 +204,6 @@ CYCLES = Path(
 )
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize(
     ("structure", "sense", "means"),
     [

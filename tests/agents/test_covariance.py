@@ -12,8 +12,6 @@ from combgym import Problem
 from combgym.families import Gaussian
 from combgym.structures import TopK
 
-pytestmark = pytest.mark.interpreted
-
 both = pytest.mark.parametrize("kind", ["CTS", "OLSUCB"])
 MIXED = np.array([[4.0, 1.2, -0.9], [1.2, 1.0, -0.2], [-0.9, -0.2, 0.5]])
 

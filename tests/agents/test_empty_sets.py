@@ -14,8 +14,6 @@ from combgym.families import Gaussian
 from combgym.structures import Constraints, Knapsack, Partition
 from combgym.theory import complexity
 
-pytestmark = pytest.mark.interpreted
-
 ARGUMENTS = {
     Knapsack: ([2, 3, 4, 99], 6),
     Partition: (list("aabc"), [1, 1, 0], True),

@@ -37,7 +37,6 @@ def test_cucb_as_a_formula_is_the_built_in_and_runs_compiled():
     assert final.compiled.all()
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("env_id", ["PMC-v0", "Cascade-v0", "Matching-v0", "Routing-v0"])
 def test_so_it_is_on_other_structures_and_on_costs(env_id):
     both = {"mine": ucb, "ours": partial(agents.CUCB, sigma=0.5)}
@@ -45,7 +44,6 @@ def test_so_it_is_on_other_structures_and_on_costs(env_id):
     assert plays["mine"].tolist() == plays["ours"].tolist()
 
 
-@pytest.mark.interpreted
 def test_what_the_formula_sees():
     seen = []
 
@@ -62,7 +60,6 @@ def test_what_the_formula_sees():
     assert seen == [(-3, 1, 4, *rest), (-1.5, 2, 4, *rest)]
 
 
-@pytest.mark.interpreted
 def test_options_show_and_are_saved(tmp_path):
     names = ["env_or_problem", "seed", "c", "oracle", "discount", "prior_mean", "prior_weight"]
     assert list(inspect.signature(ucb).parameters) == names
@@ -97,7 +94,6 @@ def test_a_wrong_heading_is_refused(formula, message):
         agents.index_policy(formula)
 
 
-@pytest.mark.interpreted
 def test_infinity_comes_first_and_nan_is_refused():
     @agents.index_policy
     def odd(mean, count, t, rng, first=math.inf):

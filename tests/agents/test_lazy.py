@@ -67,7 +67,6 @@ def test_regret_matches_the_plain_sampler(posterior):
     assert stats.ttest_ind(*(runs.regret for _, runs in final.groupby("agent"))).pvalue > 1e-3
 
 
-@pytest.mark.interpreted
 @pytest.mark.parametrize("posterior", ["beta", "gaussian"])
 @pytest.mark.parametrize(("n", "k"), [(1, 1), (4, 4), (5, 4), (40, 1), (41, 3)])
 def test_actions_stay_feasible_at_the_extremes(n, k, posterior):

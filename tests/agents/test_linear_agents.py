@@ -29,7 +29,6 @@ def serve(agent, rounds, seed=0, units=(1, 1), origin=(0, 0), delay=0):
     return paid
 
 
-@pytest.mark.interpreted
 @pytest.mark.parametrize(("sense", "sign"), [("max", 1), ("min", -1)])
 def test_lin_ucb_bounds_are_those_of_ridge_regression(sense, sign):
     rng = np.random.default_rng(0)
@@ -52,7 +51,6 @@ def test_lin_ucb_bounds_are_those_of_ridge_regression(sense, sign):
         moments += outcomes @ features[arms]
 
 
-@pytest.mark.slow
 def test_contexts_cut_the_regret_of_cts_to_under_a_fifth():
     players = {"lin-ucb": LinUCB, "lin-ts": LinTS, "cts": CTS}
     final = combgym.simulate("Contextual-v0", players, rounds=5000, seeds=3).final
@@ -60,7 +58,6 @@ def test_contexts_cut_the_regret_of_cts_to_under_a_fifth():
     assert max(regret["lin-ucb"], regret["lin-ts"]) < regret["cts"] / 5
 
 
-@pytest.mark.interpreted
 @both
 def test_the_units_of_the_features_do_not_matter(kind):
     paid = serve(kind(offers(), seed=0), 200)
@@ -68,13 +65,11 @@ def test_the_units_of_the_features_do_not_matter(kind):
     assert serve(kind(offers(), seed=0), 200, units=(1e-9, 1e6), origin=(0, 1.7e9)) == paid
 
 
-@pytest.mark.interpreted
 @both
 def test_late_feedback_is_matched_with_its_own_context(kind):
     assert np.mean(serve(kind(offers(), seed=0), 250, delay=20)[150:]) > 0.85
 
 
-@pytest.mark.interpreted
 @both
 def test_an_agent_saved_mid_run_continues_exactly(kind, tmp_path):
     agent = kind(offers(), seed=0, discount=0.99)
@@ -86,7 +81,6 @@ def test_an_agent_saved_mid_run_continues_exactly(kind, tmp_path):
     assert twin.estimates().equals(agent.estimates())
 
 
-@pytest.mark.interpreted
 def test_reports_are_for_the_context_given():
     agent = LinTS(offers(), seed=0)
     serve(agent, 100)
@@ -99,7 +93,6 @@ def test_reports_are_for_the_context_given():
     assert agent.predict(two_copies, deterministic=True)[0].tolist() == [[0, 1], [1, 0]]
 
 
-@pytest.mark.interpreted
 @pytest.mark.parametrize("shape", [(3,), (4, 3)])
 def test_new_arms_leave_what_was_learnt(shape):
     problem = Problem.from_labels(range(4), context_shape=shape)
@@ -111,7 +104,6 @@ def test_new_arms_leave_what_was_learnt(shape):
     assert agent.estimates()["mean"].to_numpy()[:4] == pytest.approx(before)
 
 
-@pytest.mark.interpreted
 @both
 @pytest.mark.parametrize(
     ("call", "message"),
@@ -131,7 +123,6 @@ def test_misuse_is_refused_in_words(kind, call, message):
         call(kind(offers(), seed=0))
 
 
-@pytest.mark.interpreted
 @both
 def test_one_wild_context_does_little_harm(kind):
     agent = kind(offers(), seed=0)
@@ -140,14 +131,12 @@ def test_one_wild_context_does_little_harm(kind):
     assert np.mean(serve(agent, 100, seed=1)) > 0.85
 
 
-@pytest.mark.interpreted
 def test_a_lasting_change_of_scale_is_followed():
     agent = LinUCB(offers(), seed=0)
     serve(agent, 30)
     assert np.mean(serve(agent, 200, seed=1, units=(1e4, 1))[100:]) > 0.85
 
 
-@pytest.mark.interpreted
 @pytest.mark.parametrize("shape", [(2,), (3, 2)])
 def test_loose_bounds_give_way_to_the_range_of_the_first_outcomes(shape):
     rng = np.random.default_rng(0)

@@ -13,8 +13,6 @@ from combgym import Problem
 from combgym.families import Gaussian
 from combgym.identification import GaussianMixture
 
-pytestmark = pytest.mark.interpreted
-
 FITTING = {
     "cts": (agents.CTS, {}),
     "lazy": (agents.CTS, {"sampler": "lazy"}),

@@ -8,8 +8,6 @@ import pytest
 import agents
 from combgym import Problem
 
-pytestmark = pytest.mark.interpreted
-
 MEANS = dict(zip(["a", ("b", 2), 3, "d", "e", "f"], [0.2, 0.9, 0.3, 0.7, 0.1, 0.4], strict=True))
 
 

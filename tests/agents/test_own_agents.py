@@ -98,7 +98,6 @@ def test_it_runs_fused_as_it_does_by_hand(env):
     assert (agent.rounds, agent.noise, results.runs[0].recommendation) == (50, 0.5, None)
 
 
-@pytest.mark.interpreted
 def test_a_mask_binds_its_oracle_and_ignoring_one_is_refused(env):
     agent, mask = Greedy(env, 0), np.array([0, 1, 0, 1, 1])
     assert all(agent.act(mask) @ mask == 2 for _ in range(20))
@@ -106,7 +105,6 @@ def test_a_mask_binds_its_oracle_and_ignoring_one_is_refused(env):
         Fixed(env).act(mask)
 
 
-@pytest.mark.interpreted
 @pytest.mark.parametrize(
     ("units", "reason"),
     [
@@ -123,14 +121,12 @@ def test_a_set_that_is_not_allowed_is_never_played(env, units, reason):
             attempt()
 
 
-@pytest.mark.interpreted
 def test_a_result_that_is_not_indices_is_refused(env):
     for units in ([0.5, 1.0], [True, True, False, False, False]):
         with pytest.raises(ValueError, match=r"choose return.*np\.flatnonzero"):
             Fixed(env, units=units).act()
 
 
-@pytest.mark.interpreted
 def test_an_overridden_act_is_honoured():
     @compiled
     class Stubborn(agents.CTS):
@@ -143,7 +139,6 @@ def test_an_overridden_act_is_honoured():
     assert not results.final.compiled.any()
 
 
-@pytest.mark.interpreted
 def test_a_compiled_part_with_only_act_and_observe_runs_step_by_step():
     @compiled
     class Last(Part):
@@ -236,7 +231,6 @@ class Probe(agents.RegretAgent):
         return self.problem.n_arms
 
 
-@pytest.mark.interpreted
 @pytest.mark.filterwarnings("ignore:invalid value")
 def test_built_in_kernels_are_as_safe_from_a_kernel_as_from_python(env):
     agent = Probe(env)
@@ -256,7 +250,6 @@ def test_what_only_python_can_use_is_named(env):
         Probe(env).reads_the_problem()
 
 
-@pytest.mark.interpreted
 class TestSaving:
     def test_it_continues_exactly_given_its_kind(self, env, tmp_path):
         play(agent := Greedy(env, 3, 2.0), env, 30)
@@ -325,7 +318,6 @@ class TestSaving:
             Queued(env).save(tmp_path / "agent")
 
 
-@pytest.mark.interpreted
 def test_help_shows_inherited_options_and_others_are_refused():
     assert "discount: float = 1.0" in pydoc.render_doc(agents.CTSGreedy, renderer=pydoc.plaintext)
     assert "oracle" not in inspect.signature(agents.CTSGreedy).parameters

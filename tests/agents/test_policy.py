@@ -10,7 +10,6 @@ import combgym
 from agents import Policy
 from combgym.wrappers import DiscreteActions, ScoreActions, Statistics
 
-pytestmark = pytest.mark.interpreted
 OPTIONS = {"redraw": "uniform", "availability": 0.8}
 
 

@@ -10,8 +10,6 @@ from agents.regret.slate_ts import SlateTS
 from combgym.outcomes.slates import PositionBased
 from combgym.structures import Slates
 
-pytestmark = pytest.mark.interpreted
-
 
 def problem_of(items="xyz", effects=(1, 0.5), **options):
     slates = Slates(list(items), 2, effects)
@@ -52,7 +50,6 @@ def test_with_unknown_effects_the_sweeps_follow_the_joint_posterior():
     assert np.mean(draws, axis=0) == pytest.approx(chances @ density / density.sum(), abs=0.015)
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("known", [True, False])
 def test_it_matches_users_to_items_when_the_second_position_is_the_better(known):
     effects, users = [0.4, 1], [[0.9, 0.5, 0.1], [0.1, 0.5, 0.9]]

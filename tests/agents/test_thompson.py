@@ -56,7 +56,6 @@ def test_posteriors_match_scipy(family, outcomes, law):
     assert agent.estimates(0.9).loc["a"].tolist() == pytest.approx(expected)
 
 
-@pytest.mark.interpreted
 def test_a_fractional_outcome_is_a_win_with_that_probability():
     problem = Problem.from_labels(["a"])
     agent, observation = CTS(problem, seed=0), problem.observation({"a": 0.3})
@@ -67,7 +66,6 @@ def test_a_fractional_outcome_is_a_win_with_that_probability():
     assert wins == pytest.approx(600, abs=4 * 20.5)  # 4 standard errors
 
 
-@pytest.mark.interpreted
 @pytest.mark.parametrize("n", [11, 400])
 def test_a_gaussian_posterior_first_sees_every_arm_once(n):
     env = gymnasium.make("TopK-v0", means=np.linspace(0, 1, n), k=3)
@@ -78,7 +76,6 @@ def test_a_gaussian_posterior_first_sees_every_arm_once(n):
     assert agent.estimates()["count"].min() == 1
 
 
-@pytest.mark.interpreted
 @pytest.mark.parametrize(("sense", "side"), [("max", 1), ("min", -1)])
 def test_cucb_index_with_discounted_counts(sense, side):
     problem = Problem.from_labels("ab", sense=sense)
@@ -89,7 +86,6 @@ def test_cucb_index_with_discounted_counts(sense, side):
     assert agent.bounds() == pytest.approx(np.array([1 / 3, 1]) + side * radii)
 
 
-@pytest.mark.interpreted
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -107,7 +103,6 @@ def test_a_bad_observation_teaches_nothing(change, message):
     assert agent.estimates()["count"].sum() == 0
 
 
-@pytest.mark.interpreted
 @pytest.mark.parametrize("sense", ["max", "min"])
 def test_a_recommendation_prefers_any_measured_arm_to_an_unseen_one(sense):
     problem = Problem.from_labels("abcdef", 2, family="gaussian", sense=sense)
@@ -116,7 +111,6 @@ def test_a_recommendation_prefers_any_measured_arm_to_an_unseen_one(sense):
     assert problem.names(agent.recommend()) == ["a", "b"]
 
 
-@pytest.mark.interpreted
 def test_estimates_use_the_measurements_and_not_their_rounding():
     problem = Problem.from_labels("ab", family=Bounded(0, 100))
     agent = CTS(problem, seed=0)
@@ -126,7 +120,6 @@ def test_estimates_use_the_measurements_and_not_their_rounding():
     assert agent.estimates().loc["a"].tolist() == pytest.approx([10, 700 / 12, *law.interval(0.95)])
 
 
-@pytest.mark.interpreted
 def test_a_series_goes_by_its_labels():
     problem, series = Problem.from_labels("abc"), pd.Series({"c": 1, "b": 0, "a": 0})
     agent = CTS(problem, prior_mean=series, prior_weight=pd.Series({"c": 8}))
@@ -136,7 +129,6 @@ def test_a_series_goes_by_its_labels():
     assert problem.names(CTS(problem).act(available=series)) == ["c"]
 
 
-@pytest.mark.interpreted
 def test_steadily_late_feedback_does_not_repeat_one_action():
     problem = Problem.from_labels(range(12), family="gaussian")
     agent, played = CUCB(problem, seed=0, prior_mean=0), []

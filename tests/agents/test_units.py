@@ -9,8 +9,6 @@ import agents
 from combgym import Problem
 from combgym.families import Bounded, Gaussian
 
-pytestmark = pytest.mark.only_interpreted
-
 MEANS, SIGMA, ROUNDS = np.array([0.3, 0.2, 0.8, 0.4]), 0.1, 150
 # The means are linear in the first feature, and no feature is constant.
 FEATURES = np.column_stack([MEANS, [1, -1, 0, 2]])

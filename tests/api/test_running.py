@@ -5,8 +5,6 @@ import pytest
 import combgym
 from agents import CTS, Random, Uniform
 
-pytestmark = pytest.mark.interpreted
-
 
 @pytest.mark.parametrize(
     ("run", "env_id", "agent", "length"),

@@ -11,8 +11,6 @@ from scipy import stats
 from combgym import Campaign
 from combgym.campaigns.blocks import _fit
 
-pytestmark = pytest.mark.interpreted
-
 
 @pytest.fixture
 def lab(tmp_path):

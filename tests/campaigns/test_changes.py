@@ -11,8 +11,6 @@ import pytest
 from combgym import Campaign
 from combgym.campaigns.storage.file import read_plan
 
-pytestmark = pytest.mark.interpreted
-
 TRUTH = {"ash": np.nan, "elm": 10, "fir": 20, "oak": 90}
 
 

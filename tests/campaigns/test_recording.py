@@ -226,7 +226,6 @@ AWKWARD += ["column 1", "a;b", 'say "x"', "1", "'quoted", "Ünï", "% DMSO", "fr
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
 @pytest.mark.parametrize("text", AWKWARD)
-@pytest.mark.interpreted
 def test_a_campaign_reads_its_own_sheet_and_export(tmp_path, text, suffix):
     levels = [*AWKWARD, "NA", "nan?", "TRUE", "#N/A", "1,5", 0.1 + 0.2, 1e-7, -1]
     campaign = Campaign.new(tmp_path / "c", factors={text: levels, "dose": [1]}, k=60, seed=0)

@@ -16,8 +16,6 @@ from combgym.campaigns.planners.confounding import is_confounded
 from combgym.campaigns.storage import file as store
 from combgym.families import Bounded
 
-pytestmark = pytest.mark.interpreted
-
 LIGANDS, BASES = {"L1": 0, "L2": 20, "<b>$x$": 5}, {"0.10": 0, "B": 10}
 SUBSTRATES = {"chloride": 10, "bromide": 30, "iodide": 50}
 FIXTURES = Path(__file__).with_name("fixtures")

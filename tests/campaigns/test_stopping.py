@@ -16,8 +16,6 @@ from combgym.campaigns.stopping import procedure_of
 from combgym.campaigns.stopping.forecast import forecast
 from combgym.totals import Totals
 
-pytestmark = pytest.mark.interpreted
-
 SETTINGS = {"route": None, "k": 1, "best": 1, "goal": "identify", "sense": "max", "low": 0}
 SETTINGS |= {"high": 1, "sigma": None, "delta": 0.1, "epsilon": 0, "seed": 0, "tag": "t"}
 GAUSSIAN = {"low": None, "high": None, "sigma": 0.3}
@@ -44,7 +42,6 @@ def replay(plan, draw, rounds, sheets=400):
     return verdict, np.bincount(arms, minlength=size)
 
 
-@pytest.mark.only_compiled
 @given(st.integers(0, 10**6), st.booleans(), st.integers(1, 3), st.sampled_from([0, 0.05]))
 def test_evidence_is_a_tight_lower_bound_over_all_pairs(seed, gaussian, best, epsilon):
     rng = np.random.default_rng(seed)
@@ -88,7 +85,6 @@ def test_errors_stay_within_delta_in_the_worst_case(noise, name):
     assert 0 < (leads >= [bar(count) for count in counts]).any(axis=1).mean() <= 0.05
 
 
-@pytest.mark.only_compiled
 @pytest.mark.parametrize("sense", ["max", "min"])
 @pytest.mark.parametrize(("k", "best"), [(1, 1), (3, 1), (2, 3)])
 @BOTH_RULES
@@ -112,7 +108,6 @@ def test_a_tie_is_settled_only_with_epsilon(name):
     assert procedure_of(plan_of(2, epsilon=0.01, rule=name), sample).verdict().settled
 
 
-@pytest.mark.only_compiled
 @pytest.mark.parametrize("route", [False, True])
 @BOTH_RULES
 def test_rounds_left_is_within_a_factor_of_two_when_the_averages_hold(route, name):

@@ -8,8 +8,6 @@ from rich.console import Console
 import combgym
 from combgym.cli import specs, terminal
 
-pytestmark = pytest.mark.interpreted
-
 RUN = ("run", "PMC-LowerBound-v0", "--rounds=20", "--seeds=5")
 MODULE = """
 class Steady:
@@ -66,7 +64,6 @@ def test_it_names_the_recommended_units_as_typed(cli):
     assert "cts recommends, in 5 of 5 runs: <script>, $x_$, [bold], =1+1\n" in output
 
 
-@pytest.mark.only_compiled
 def test_one_report_joins_both_halves(cli):
     combgym.simulate(
         specs.make_environment("TopK-v0", {}), specs.named_agents(["cts"]), 5, 1, out="a"
@@ -175,7 +172,6 @@ def test_an_ordinary_mistake_does_not_wait_for_the_garbage_collector(cli, monkey
     assert cli("campaign", "status", "no-such.campaign")[0] == 1
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize(
     ("env_id", "agent"),
     [("Contextual-v0", "lin-ucb"), ("Slate-v0", "slate-ts"), ("Adversarial-v0", "hybrid-ftrl")],

@@ -1,7 +1,6 @@
 import pytest
 
 
-@pytest.mark.interpreted
 @pytest.mark.filterwarnings("default")
 def test_a_warning_is_one_plain_line(cli, tmp_path):
     table = tmp_path / "plate.csv"

@@ -41,7 +41,6 @@ def test_threads_share_a_structure(in_threads):
     assert found == [{0}, {1}, {2}, {3}]
 
 
-@pytest.mark.interpreted
 @pytest.mark.parametrize(
     "make",
     [

@@ -8,8 +8,6 @@ from gymnasium.utils.env_checker import check_env
 import combgym
 from combgym.wrappers import DiscreteActions, ScoreActions
 
-pytestmark = pytest.mark.interpreted
-
 
 def played(env, action):
     observation, *_, info = env.step(action)

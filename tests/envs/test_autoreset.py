@@ -9,8 +9,6 @@ import combgym
 from agents import CTS, CUCB
 from combgym.wrappers import RecordRegret
 
-pytestmark = pytest.mark.interpreted
-
 
 class Endless(gymnasium.Wrapper):
     def step(self, action):

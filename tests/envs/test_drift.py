@@ -10,8 +10,6 @@ from agents import CTS, CUCB
 from combgym.families import Replay
 from combgym.wrappers import Drift, RecordRegret
 
-pytestmark = pytest.mark.interpreted
-
 FIRST = [1, 0]
 
 
@@ -71,7 +69,6 @@ def test_shuffles_follow_the_seed_and_survive_a_pickle_and_the_spec():
         assert trace(twin, 6) == phases
 
 
-@pytest.mark.only_compiled
 @pytest.mark.parametrize("agent", [CTS, partial(CUCB, exploration=0.3)], ids=["cts", "cucb"])
 def test_discounting_helps(agent):
     # The arm that was bad becomes the best, and the favourite does not change to give that away.

@@ -7,8 +7,6 @@ import pytest
 from combgym.streams import stream
 from combgym.wrappers import RecordRegret
 
-pytestmark = pytest.mark.interpreted
-
 
 def started(env_id="PMC-LowerBound-v0", seed=0, **options):
     env = gymnasium.make(env_id, **options)

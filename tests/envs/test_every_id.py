@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from combgym.envs.ids import BUILDERS, builder
 
-pytestmark = [pytest.mark.interpreted, pytest.mark.parametrize("env_id", BUILDERS)]
+pytestmark = pytest.mark.parametrize("env_id", BUILDERS)
 
 
 def test_gymnasium_has_no_complaint(env_id):
@@ -36,7 +36,6 @@ def test_samples_are_feasible_and_raw_bits_are_repaired(env_id):
         assert not observation["outcomes"][observation["observed"] == 0].any()
 
 
-@pytest.mark.only_compiled
 def test_realised_rewards_average_to_the_value(env_id):
     env = gymnasium.make(env_id)
     env.reset(seed=0)
@@ -72,7 +71,6 @@ def test_sync_and_async_vector_envs_agree(env_id):
     assert data_equivalence(*steps)
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("mode", ["ansi", "rgb_array"])
 def test_rendering_shows_the_round(env_id, mode):
     env = gymnasium.make(env_id, render_mode=mode)

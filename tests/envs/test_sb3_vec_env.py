@@ -12,7 +12,6 @@ from stable_baselines3.common import vec_env
 import combgym
 from combgym.wrappers import DiscreteActions, SB3VecEnv, Statistics
 
-pytestmark = pytest.mark.interpreted
 OPTIONS = {"redraw": "uniform", "max_episode_steps": 3, "availability": 0.7}
 
 

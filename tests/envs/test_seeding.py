@@ -6,8 +6,6 @@ import pytest
 
 from combgym.wrappers import Drift
 
-pytestmark = pytest.mark.interpreted
-
 
 def made():
     return Drift(gymnasium.make("TopK-v0", family="gaussian"), every=3)
@@ -18,7 +16,6 @@ def played(env):
     return [env.step([1] * 5)[1] for _ in range(12)]
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("before_reset", [True, False])
 def test_setting_np_random_decides_the_run(before_reset):
     def run(seed):
@@ -34,7 +31,6 @@ def test_setting_np_random_decides_the_run(before_reset):
     assert run(1) == run(1) != run(2)
 
 
-@pytest.mark.only_interpreted
 def test_np_random_seed_replays_an_unseeded_run():
     first, second = made(), made()
     first.reset()

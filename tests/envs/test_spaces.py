@@ -9,8 +9,6 @@ from gymnasium.vector.utils import batch_space, iterate
 from combgym.envs.spaces import FeasibleSets
 from combgym.structures import Explicit, Matching, Partition, Path, SpanningTree, TopK
 
-pytestmark = pytest.mark.interpreted
-
 GRID = list(nx.grid_2d_graph(3, 3).edges)
 ONE_WAY = [(0, 1), (1, 2), (2, 1), (0, 2), (1, 3), (2, 3), (2, 4), (4, 5), (5, 4), (5, 2), (4, 3)]
 STRUCTURES = {

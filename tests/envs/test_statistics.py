@@ -9,7 +9,6 @@ from gymnasium.vector import AutoresetMode
 import combgym
 from combgym.wrappers import Statistics
 
-pytestmark = pytest.mark.interpreted
 OPTIONS = {"redraw": "uniform", "max_episode_steps": 4}
 
 

@@ -17,8 +17,6 @@ from combgym.outcomes import Rows
 from combgym.structures import Structure
 from combgym.wrappers import Drift
 
-pytestmark = pytest.mark.interpreted
-
 
 def assert_same(ours, theirs, steps=9, seed=5):
     """Some actions are feasible and the rest are raw bits, which need a repair."""

@@ -20,8 +20,6 @@ from combgym.families import Gaussian
 from combgym.outcomes import Correlated, FunctionOfRound, Replay, Rows, Source
 from combgym.wrappers import Drift, RecordRegret
 
-pytestmark = pytest.mark.interpreted
-
 TABLE = np.random.default_rng(0).random((60, 4))
 PAIRS = [list(pair) for pair in itertools.combinations(range(4), 2)]
 
@@ -226,7 +224,6 @@ def test_drift_runs_compiled_as_it_does_by_hand(env_id, options):
     assert results.regret_against == "the best action of each round"
 
 
-@pytest.mark.only_compiled
 def test_an_estimated_reward_drifts_step_by_step():
     env = Drift(gymnasium.make("Influence-v0", graph=nx.path_graph(4), k=1), every=2)
     assert_simulate_agrees(env, by_hand(env, agents.Random, 3), agents.Random, is_compiled=False)

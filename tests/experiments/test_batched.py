@@ -4,7 +4,6 @@ import warnings
 from functools import partial
 
 import gymnasium
-import numba
 import numpy as np
 import pytest
 from gymnasium.wrappers import TimeLimit, TransformReward
@@ -14,8 +13,6 @@ import combgym
 from combgym.experiments.runner import RunsFailedWarning
 from combgym.structures import Structure
 from combgym.wrappers import Drift, RecordRegret
-
-pytestmark = pytest.mark.interpreted
 
 SEEDS = [7, 0, 3]
 GOOD = [1, 1, 0, 0, 0]
@@ -126,13 +123,10 @@ WORLDS = {
         combgym.Instance(combgym.Problem(Neighbours(4, 2)), [0.1, 0.5, 0.6, 0.3])
     ),
 }
-SLOW_TO_COMPILE = ("availability", "drift", "drift by a function", "adversary")
 
 
 @pytest.mark.parametrize("world", WORLDS)
 def test_each_row_is_the_unbatched_run_of_its_seed(world):
-    if world in SLOW_TO_COMPILE and not numba.config.DISABLE_JIT:
-        pytest.skip("It runs with the JIT off.")
     env = WORLDS[world]()
     watch = env.unwrapped.problem.unit_labels[:1]
     ours = play(env, Rows, watch=watch)
@@ -234,7 +228,6 @@ def test_jobs_change_no_result():
     assert_same(play(env, Local, jobs=2), play(env, Local))
 
 
-@pytest.mark.only_interpreted
 def test_the_command_line(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     spec = f"{__name__}:Shared"

@@ -10,8 +10,6 @@ import combgym
 from agents import CSAR, CTS, Uniform
 from combgym.structures import Explicit
 
-pytestmark = pytest.mark.interpreted
-
 MEANS = [0.3, 0.5, 0.6, 0.4]
 
 
@@ -89,7 +87,6 @@ def test_a_planner_is_played_afresh_for_each_budget_or_labelled():
     assert note.startswith("own plans for a budget of its own")
 
 
-@pytest.mark.only_interpreted
 def test_a_regret_agent_is_judged_on_its_action_and_unlike_questions_are_noted():
     agents = {"cts": CTS, "uniform": functools.partial(Uniform, answers="best-action")}
     results = combgym.identify(batch(), agents, seeds=4, budget=8)

@@ -15,7 +15,6 @@ from agents import CSAR, CTS, Random, Uniform
 from combgym.envs.acting import actor
 from combgym.reporting.sections import results_section
 
-interpreted = pytest.mark.interpreted
 HERE = Path(__file__).parent
 
 
@@ -52,11 +51,11 @@ def simulate(**options):
     ("env_id", "options"),
     [
         ("TopK-v0", {}),
-        pytest.param("TopK-v0", {"max_episode_steps": 7}, marks=pytest.mark.only_interpreted),
-        pytest.param("Routing-v0", {}, marks=pytest.mark.only_interpreted),
-        pytest.param("Cascade-v0", {}, marks=pytest.mark.only_interpreted),
-        pytest.param("Contextual-v0", {}, marks=pytest.mark.only_interpreted),
-        pytest.param("Adversarial-v0", {}, marks=pytest.mark.only_interpreted),
+        ("TopK-v0", {"max_episode_steps": 7}),
+        ("Routing-v0", {}),
+        ("Cascade-v0", {}),
+        ("Contextual-v0", {}),
+        ("Adversarial-v0", {}),
     ],
 )
 def test_reward_is_the_sum_of_what_step_returned(env_id, options):
@@ -79,7 +78,6 @@ class FixedRows(Fixed):
         return np.tile(super().act(), (self.rows, 1))
 
 
-@interpreted
 def test_a_batch_records_each_rows_reward_at_the_checkpoints():
     env = gymnasium.make("TopK-v0", means=[0.3, 0.5, 0.6, 0.4], k=2, max_episode_steps=7)
     curves = combgym.simulate(env, {"rows": FixedRows}, 30, [4, 9], checkpoints=[3, 17]).curves
@@ -88,7 +86,6 @@ def test_a_batch_records_each_rows_reward_at_the_checkpoints():
     assert curves.reward.tolist() == np.concatenate(expected).tolist()
 
 
-@interpreted
 def test_reward_reaches_the_table_the_plots_and_the_files():
     results = simulate(checkpoints=[5])
     section, means = results_section(results), results.curves.groupby("round").reward.mean()
@@ -100,7 +97,6 @@ def test_reward_reaches_the_table_the_plots_and_the_files():
         assert line.get_xydata() == pytest.approx(np.column_stack([[5, 20], expected]))
 
 
-@interpreted
 @pytest.mark.parametrize(("version", "module"), [(1, "test_storage"), (2, "__main__")])
 def test_stored_runs_without_reward_resume_and_say_what_they_lack(
     version, module, tmp_path, monkeypatch
@@ -121,7 +117,6 @@ def test_stored_runs_without_reward_resume_and_say_what_they_lack(
             results.plot.reward(average=True)
 
 
-@interpreted
 def test_checkpoints_do_not_change_the_run():
     usual, own = simulate(), simulate(checkpoints=np.array([10.0, 1.0, 10.0]))
     shared = usual.curves[usual.curves["round"].isin([1, 10, 20])].reset_index(drop=True)
@@ -131,13 +126,11 @@ def test_checkpoints_do_not_change_the_run():
     assert "checkpoints=[1, 10, 20]" in own.experiment.command
 
 
-@interpreted
 def test_one_checkpoint_is_drawn_as_a_point():
     [line] = simulate(checkpoints=[20]).plot.regret(axes=Figure().add_subplot()).lines
     assert line.get_marker() == "o"
 
 
-@interpreted
 @pytest.mark.parametrize(("first", "then"), [([5], [6]), ([5], None), (None, [5])])
 def test_a_folder_resumes_only_with_its_own_checkpoints(first, then, tmp_path):
     ran = simulate(checkpoints=first, out=tmp_path)
@@ -146,7 +139,6 @@ def test_a_folder_resumes_only_with_its_own_checkpoints(first, then, tmp_path):
     assert simulate(checkpoints=first, out=tmp_path).curves.equals(ran.curves)
 
 
-@interpreted
 @pytest.mark.parametrize(
     ("checkpoints", "message"),
     [
@@ -160,7 +152,6 @@ def test_bad_checkpoints_are_refused(checkpoints, message):
         simulate(checkpoints=checkpoints)
 
 
-@pytest.mark.only_interpreted
 def test_a_checkpoint_of_a_budget_is_a_run_with_that_budget():
     env = gymnasium.make("TopK-v0", means=[0.3, 0.5, 0.6, 0.4], k=2)
     agents, columns = {"csar": CSAR, "uniform": Uniform}, ["measurements", "shortfall"]
@@ -174,7 +165,6 @@ def test_a_checkpoint_of_a_budget_is_a_run_with_that_budget():
         combgym.identify(env, {"uniform": Uniform}, checkpoints=[5])
 
 
-@interpreted
 def test_every_point_of_a_sweep_gets_the_checkpoints():
     once = (2**n for n in range(3))
     sweep = combgym.sweep(
@@ -184,7 +174,6 @@ def test_every_point_of_a_sweep_gets_the_checkpoints():
     assert "checkpoints=[1, 2, 4, 6]" in sweep.command
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize(
     "command",
     [

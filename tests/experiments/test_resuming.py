@@ -16,8 +16,6 @@ from agents import CTS, CUCB, Uniform
 from combgym.experiments import provenance
 from combgym.wrappers import Drift, RecordRegret, ScoreActions
 
-pytestmark = pytest.mark.interpreted
-
 HERE, ROOT = Path(__file__).parent, Path(combgym.__file__).parents[1]
 OWN_CODE = """
 import dataclasses, functools, logging
@@ -109,7 +107,6 @@ def simulate(out, agent=CTS, env=None, **options):
     return combgym.simulate(env, {"a": agent}, rounds=5, seeds=2, out=out, **options)
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -137,7 +134,6 @@ def test_comments_and_unrelated_code_do_not_matter(own):
     assert own("SCALE = 2.0", "# A remark.\nUNUSED = []\nSCALE = 2.0").final.equals(first.final)
 
 
-@pytest.mark.only_interpreted
 def test_other_processes_resume_until_a_built_in_agent_is_edited(own, tmp_path):
     own()
     for package in ("combgym", "agents"):
@@ -287,7 +283,6 @@ def test_commands_take_the_flag(cli, tmp_path, monkeypatch, command):
     assert cli(*arguments, "--trust-code")[0] == 0
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("options", [{}, {"prior_mean": 0.5}])
 def test_python_resumes_what_the_command_line_began(cli, tmp_path, options):
     spec = "".join(["cucb:label=a", *(f",{name}={value}" for name, value in options.items())])

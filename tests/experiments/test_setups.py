@@ -4,8 +4,6 @@ import pytest
 import combgym
 from agents import CUCB, Uniform
 
-pytestmark = pytest.mark.interpreted
-
 
 @pytest.mark.parametrize(("play", "cls"), [(combgym.simulate, CUCB), (combgym.identify, Uniform)])
 def test_an_instance_in_place_of_a_class_is_named_as_the_mistake(play, cls):

@@ -8,8 +8,6 @@ from scipy import stats
 from combgym.experiments import statistics, summaries
 from combgym.reporting.tables import number
 
-pytestmark = pytest.mark.interpreted
-
 
 @pytest.mark.parametrize("level", [0.5, 0.95])
 def test_the_interval_on_a_mean_is_students(level):

@@ -14,8 +14,6 @@ from agents import CTS, CUCB, CTSGreedy
 from combgym.experiments.provenance import describe_agent, describe_environment
 from combgym.experiments.runner import RunsFailedWarning
 
-pytestmark = pytest.mark.interpreted
-
 STORED = Path(__file__).parent / "results-v1"
 LOWER_BOUND = "PMC-LowerBound-v0"
 

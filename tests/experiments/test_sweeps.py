@@ -9,8 +9,6 @@ from pandas.testing import assert_frame_equal
 import combgym
 from agents import CTS
 
-pytestmark = pytest.mark.interpreted
-
 FILE = """
 env = "TopK-v0"
 rounds = 4e1

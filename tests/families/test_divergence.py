@@ -6,8 +6,6 @@ from scipy import optimize, stats
 
 from combgym.families import Bernoulli, Bounded, Exponential, Family, Gaussian, Poisson
 
-pytestmark = pytest.mark.interpreted
-
 LAWS = {
     "bernoulli": (Bernoulli(), stats.bernoulli),
     "poisson": (Poisson(), stats.poisson),

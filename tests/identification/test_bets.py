@@ -4,7 +4,6 @@ import itertools
 import math
 
 import networkx as nx
-import numba
 import numpy as np
 import pytest
 from scipy import integrate, optimize, special, stats
@@ -18,8 +17,6 @@ from combgym.identification.capital import with_idle_share
 from combgym.identification.criteria import rank_weights
 from combgym.structures import Explicit, Matching, Path, TopK
 from combgym.totals import Totals
-
-pytestmark = pytest.mark.interpreted
 
 SIGMA = np.array([0.5, 1.0, 2.0])
 
@@ -111,7 +108,6 @@ def test_the_betting_capital_never_exceeds_that_of_the_real_outcomes():
         assert rule.log_capital(0, 30.0, sample.mean(), sample.var(), null, 1.0) <= exact + 1e-9
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("epsilon", [0, 0.05])
 @pytest.mark.parametrize(
     ("family", "counts", "means", "variances"),
@@ -167,9 +163,6 @@ LATTICE = list(nx.grid_2d_graph(3, 3).edges)
     ids=["lattice", "cycles", "matching", "top-3", "shared-arms"],
 )
 def test_the_certificate_agrees_with_brute_force(structure, units, epsilon, family):
-    is_sampled = isinstance(structure, Path) and family != "exponential"
-    if not (numba.config.DISABLE_JIT or is_sampled):
-        pytest.skip("Each pairing takes long to compile, and the run without the JIT has them all.")
     problem, rng = (
         Problem(structure, family=family, sense="min", units=units),
         np.random.default_rng(1),

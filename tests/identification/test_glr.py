@@ -8,8 +8,6 @@ from combgym.identification import ask
 from combgym.identification.choice import make_glr
 from combgym.structures import TopK
 
-pytestmark = pytest.mark.interpreted
-
 SIGMA = np.array([0.1, 0.5, 1.0, 2.0, 0.3])
 
 

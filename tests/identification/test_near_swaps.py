@@ -10,8 +10,6 @@ from combgym.identification import StoppingRule, ask, choice, make_rivals
 from combgym.identification.near_swaps import NearSwaps
 from combgym.structures import Partition, TopK
 
-pytestmark = pytest.mark.interpreted
-
 STRUCTURES = [TopK(9, 4), Partition(list("abababababcc"), [2, 3, 2])]
 
 
@@ -96,7 +94,6 @@ def test_it_stops_exactly_when_the_full_table_does(monkeypatch, family, threshol
     assert decisions[-1]
 
 
-@pytest.mark.only_interpreted
 def test_a_saved_agent_continues_exactly(near, tmp_path):
     problem = Problem(TopK(9, 2), family=Gaussian(0.3))
     env = make_env(Instance(problem, np.linspace(0, 1, 9)))

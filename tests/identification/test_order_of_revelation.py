@@ -14,7 +14,6 @@ from combgym.outcomes import Replay, Rows
 from combgym.rewards import Cascade, Influence
 from combgym.structures import TopK
 
-pytestmark = pytest.mark.only_interpreted
 RANKING = Cascade.problem("abc", 3)
 # The edges are 0→1, 0→2, 1→2 and 2→0, so the order of the last two depends on the first two.
 NETWORK = Problem(TopK(3, 1), Influence([1, 2, 2, 0]), units=[[0, 1], [2], [3]])

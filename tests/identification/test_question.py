@@ -7,8 +7,6 @@ from combgym import Problem
 from combgym.identification import ask, make_rivals
 from combgym.structures import Explicit, Path, TopK
 
-pytestmark = pytest.mark.interpreted
-
 
 @pytest.mark.parametrize(
     ("sense", "answers", "right"),

@@ -10,8 +10,6 @@ from combgym.families import Bernoulli, Exponential, Gaussian, Poisson
 from combgym.identification import ask, make_rivals
 from combgym.structures import Explicit, Knapsack, Matching, Partition, Path, SpanningTree, TopK
 
-pytestmark = pytest.mark.interpreted
-
 LATTICE = list(nx.grid_2d_graph(3, 3).edges)
 STRUCTURES = {
     "top-k": TopK(6, 3),
@@ -68,7 +66,6 @@ def check(problem, epsilon, means, counts):
         assert fresh().closest(least * 1.0001, 10**6) <= least * 1.0001
 
 
-@pytest.mark.only_compiled
 @pytest.mark.parametrize("family", [Gaussian, Bernoulli, Poisson, Exponential])
 @pytest.mark.parametrize("name", STRUCTURES)
 def test_the_certificate_agrees_with_brute_force(name, family):

@@ -8,8 +8,6 @@ from agents import StoppingRule
 from combgym import Problem
 from combgym.identification.thresholds import gaussian_constant, general_constant
 
-pytestmark = pytest.mark.interpreted
-
 GAUSSIAN = Problem.from_labels("abcd", 3, family="gaussian", sigma=0.5)
 COUNTS, MEANS = np.array([100, 400, 50, 10]), np.array([0.2, 0.9, 0.5, 0.0])
 

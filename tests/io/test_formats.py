@@ -17,8 +17,6 @@ from combgym.envs.builders.graph_problems import matching, routing, spanning_tre
 from combgym.envs.builders.proteins import protein_design
 from combgym.envs.builders.triggered import influence
 
-pytestmark = pytest.mark.interpreted
-
 SAMPLES = Path(__file__).parent / "samples"
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
 

@@ -23,7 +23,7 @@ from combgym.envs.builders.graph_problems import matching, routing
 from combgym.envs.builders.proteins import protein_design
 from combgym.envs.ids import BUILDERS, builder
 
-pytestmark = [pytest.mark.interpreted, pytest.mark.filterwarnings("ignore")]
+pytestmark = pytest.mark.filterwarnings("ignore")
 
 CASES = int(os.environ.get("COMBGYM_FUZZ_CASES", 20))  # for each sample
 SAMPLES = {path.name: path.read_bytes() for path in (Path(__file__).parent / "samples").iterdir()}
@@ -118,7 +118,6 @@ def workbook():
     return content.getvalue()
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("name", sorted(SAMPLES))
 def test_damaged_files(tmp_path, name):
     rng, path, content = random.Random(name), tmp_path / name, SAMPLES[name] or workbook()
@@ -138,7 +137,6 @@ def test_damaged_files(tmp_path, name):
             succeeds_or_explains(case, read, path)
 
 
-@pytest.mark.only_compiled
 @pytest.mark.parametrize(("env_id", "base"), [(env_id, {}) for env_id in BUILDERS] + WITH_DATA)
 def test_options_of_the_wrong_type(env_id, base):
     """Values are parsed whatever the option, since a TOML file can give any type to any of them."""

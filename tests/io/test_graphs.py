@@ -5,8 +5,6 @@ import pytest
 
 from combgym.datasets import network_names, read_graph
 
-pytestmark = pytest.mark.interpreted
-
 EDGES = [("007", "NA"), ("NA", "Zürich"), ("007", "Zürich")]
 GML = """graph [
   node [ id 0 label "London" Longitude -0.1278 Latitude 51.5074 ]

@@ -2,8 +2,6 @@ import pytest
 
 from combgym.datasets import read_table
 
-pytestmark = pytest.mark.interpreted
-
 GRID = ",1,2,3,4,5,6\nA,5,5,5,5,5,5\nB,7,7,7,7,7,7\n"
 SETTINGS = "Mode,Single\nGain,7\nTime,0.2\nHeight,1\n"
 

@@ -10,8 +10,6 @@ from combgym.io.labels import as_label, as_labels
 from combgym.rewards import Cascade
 from combgym.structures import SpanningTree
 
-pytestmark = pytest.mark.interpreted
-
 PLAIN = ["a", 7, 0.5, ("u", (1, 2)), (3, 4)]
 FROM_NUMPY = [np.str_("a"), np.int32(7), np.float64(0.5), ("u", np.array([1, 2])), [np.int8(3), 4]]
 

@@ -13,8 +13,6 @@ from combgym.datasets import read_table
 from combgym.io import files
 from combgym.io.export import inert, restored, write_csv
 
-pytestmark = pytest.mark.interpreted
-
 CLEAN = "ligand,yield\n007,0.5\nNA,12\nZürich West,-1.25\n"
 
 

@@ -9,8 +9,6 @@ from combgym.cli import specs
 from combgym.datasets import read_table
 from combgym.envs.ids import builder
 
-pytestmark = pytest.mark.interpreted
-
 
 def test_a_formatted_cell_in_the_far_corner_costs_one_row(tmp_path, monkeypatch):
     campaign = combgym.Campaign.new(tmp_path / "c", ["a", "b"], low=0, high=100)

@@ -14,8 +14,6 @@ from combgym.oracles import make_oracle
 from combgym.rewards import Coverage
 from combgym.structures import TopK
 
-pytestmark = pytest.mark.interpreted
-
 PROBABILITIES = [0, 0.1, 0.25, 0.5, 0.9, 1]
 
 

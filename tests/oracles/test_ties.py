@@ -16,8 +16,6 @@ from combgym.oracles import MaskedOracle, make_oracle
 from combgym.rewards import Cascade, Coverage
 from combgym.structures import Explicit, Matching, Partition, Path, SpanningTree, TopK
 
-pytestmark = pytest.mark.interpreted
-
 LATTICE = list(nx.grid_2d_graph(3, 3).edges)
 # The edges from d to x and y are in no largest matching, since a, b and c need x, y and z.
 LOPSIDED = [("d", "x"), ("d", "y"), ("d", "w"), *itertools.product("abc", "xyz")]

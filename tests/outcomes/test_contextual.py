@@ -8,8 +8,6 @@ from scipy.special import expit
 from combgym.families import Bounded
 from combgym.outcomes.contextual import Contextual
 
-pytestmark = pytest.mark.interpreted
-
 
 @pytest.mark.parametrize("logistic", [False, True])
 @pytest.mark.parametrize("shapes", [[(3,), (4, 3)], [(4, 3), (3,)]])

@@ -6,8 +6,6 @@ from scipy.stats import binomtest
 import combgym
 from combgym.cli.experiment import print_results
 
-pytestmark = pytest.mark.interpreted
-
 
 class Unsure:
     """Never stops, and guesses the best arm under seeds 0 to 3 only."""

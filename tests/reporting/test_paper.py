@@ -12,8 +12,6 @@ from combgym.cli import main
 from combgym.reporting import style
 from tests.reporting.test_report import texts_of_figures
 
-pytestmark = pytest.mark.interpreted
-
 SHORT = ["cts", "cucb", "random", "escb", "ftpl", "mine"]
 LONG = ["cts", "cts:posterior=gaussian,sigma=0.25,prior=learned,oracle=greedy", "W" * 30]
 

@@ -6,8 +6,6 @@ from agents import Random, Uniform
 from combgym.reporting.sections import results_section
 from combgym.wrappers import Drift, RecordRegret
 
-pytestmark = pytest.mark.interpreted
-
 
 class Halving(gymnasium.Wrapper):
     def reset(self, **arguments):
@@ -24,7 +22,6 @@ def lead_of(env, folder):
     return lead
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("wrap", [lambda env: Drift(env, [[0.1, 0.3]], every=10), Halving])
 def test_no_single_best_value_is_stated_if_the_means_may_change(wrap, tmp_path):
     lead = lead_of(wrap(gymnasium.make("TopK-v0", means=[0.8, 0.2], k=1)), tmp_path)

@@ -13,8 +13,6 @@ from combgym.oracles import make_oracle
 from combgym.rewards import Cascade
 from combgym.structures import Matching, TopK
 
-pytestmark = pytest.mark.interpreted
-
 MEANS = {"a": 0.1, "b": 0.5, "c": 0.3, "d": 0.0}
 
 

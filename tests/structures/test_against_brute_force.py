@@ -23,8 +23,6 @@ from combgym.structures import (
     covering_routes,
 )
 
-pytestmark = pytest.mark.interpreted
-
 
 def edge_lists(nodes, most):
     node = st.integers(0, nodes - 1)
@@ -161,7 +159,6 @@ def networks():
         yield [tuple(pair) for pair in pairs.tolist()]
 
 
-@pytest.mark.only_compiled
 @pytest.mark.parametrize("kind", ["directed", "undirected", "acyclic"])
 def test_path(kind):
     directed, checked = kind != "undirected", 0

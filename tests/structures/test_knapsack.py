@@ -9,7 +9,6 @@ from combgym.structures import Knapsack
 ALL = np.array(list(itertools.product([0, 1], repeat=12)), float)
 
 
-@pytest.mark.interpreted
 def test_real_costs_and_awkward_scores_match_brute_force():
     for rng in map(np.random.default_rng, range(40)):
         costs = rng.random(12) * (rng.random(12) > 0.1)
@@ -36,7 +35,6 @@ def test_many_units_match_the_textbook_table(spread):
     assert action @ scores == pytest.approx(table[-1], rel=1e-13)
 
 
-@pytest.mark.interpreted
 def test_rounding_is_forgiven_and_no_more():
     assert Knapsack([0.1, 0.2], 0.3).best(1).all()
     assert Knapsack([2 / 3] * 3, 2).best(1).all()

@@ -19,8 +19,6 @@ from combgym.structures import (
     covering_routes,
 )
 
-pytestmark = pytest.mark.interpreted
-
 SQUARE = [("a", "b"), ("b", "d"), ("a", "c"), ("c", "d"), ("b", "c")]
 JOBS = [("Ana", "cut"), ("Ana", "weld"), ("Ben", "cut"), ("Ben", "weld")]
 

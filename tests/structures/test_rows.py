@@ -9,8 +9,6 @@ from combgym.experiments.fingerprints import fingerprint
 from combgym.oracles import make_oracle
 from combgym.structures import Path, Structure, TopK
 
-pytestmark = pytest.mark.interpreted
-
 SCORES = np.random.default_rng(0).random((6, 5))
 TOP_TWO = np.sort(SCORES)[:, [-2]] <= SCORES
 

@@ -9,8 +9,6 @@ from scipy.optimize import linear_sum_assignment
 import combgym
 from combgym.structures.slates import Slates
 
-pytestmark = pytest.mark.interpreted
-
 
 @pytest.mark.parametrize(("n", "k"), [(1, 1), (4, 1), (3, 3), (5, 3)])
 def test_the_oracle_and_the_sets_match_brute_force(n, k):

@@ -34,7 +34,6 @@ FROZEN = {
 }
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("track", TRACKS.values(), ids=list(TRACKS))
 def test_a_track_is_frozen(track):
     facts = [track.seeds(), track.seeds(quick=True), track.block, track.delta]

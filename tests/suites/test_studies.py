@@ -39,7 +39,6 @@ def test_combgame(cli, tmp_path, monkeypatch):
     assert (tmp_path / "against-d.pdf").is_file()
 
 
-@pytest.mark.only_interpreted
 def test_adversarial(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(adversarial, "QUICK_ROUNDS", 100)
     status, output = cli("reproduce", "adversarial", "--quick", "--seeds", 2, "--out", tmp_path)

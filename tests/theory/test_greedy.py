@@ -6,8 +6,6 @@ import pytest
 
 from combgym import theory
 
-pytestmark = pytest.mark.interpreted
-
 
 def instance_of(env_id, **options):
     return gymnasium.make(env_id, **options).unwrapped.instance

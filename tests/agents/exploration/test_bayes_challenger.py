@@ -10,8 +10,6 @@ from combgym import Problem
 from combgym.families import Bounded, Gaussian
 from combgym.structures import TopK
 
-pytestmark = pytest.mark.interpreted
-
 FACTORS = np.array(list(itertools.product(range(4), range(3))))
 
 
@@ -88,7 +86,6 @@ def test_features_tell_it_of_arms_that_it_never_played():
     assert agent.recommend().argmax() in (28, 29)
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("env_id", ["BestArm-Grid-v0", "Matching-v0", "Routing-v0"])
 def test_it_nearly_finds_the_best_action_of_any_structure(env_id):
     env = gymnasium.make(env_id)

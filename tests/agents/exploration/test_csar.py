@@ -10,8 +10,6 @@ import combgym
 from agents import CSAR
 from combgym.structures import Explicit, Matching, Partition, Path, SpanningTree, TopK
 
-pytestmark = pytest.mark.interpreted
-
 DIAMOND = [(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)]
 ANSWERS = [
     TopK(6, 1),

@@ -23,7 +23,6 @@ def best_pair(scores):
 
 
 @pytest.mark.parametrize("name", LEARNERS)
-@pytest.mark.slow
 def test_regret_is_sublinear(name):
     """Ten times the rounds must cost under 10^0.85 times the regret; OFW promises 10^0.75."""
     rounds = 1_000_000  # LLOO's small steps take some 100,000 rounds to reach a vertex

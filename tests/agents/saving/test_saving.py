@@ -24,8 +24,6 @@ from agents.saving.values import decode, encode
 from combgym.families import Bounded, Gaussian
 from combgym.structures import Explicit, Partition, Structure, TopK
 
-pytestmark = pytest.mark.interpreted
-
 FIXTURES = Path(__file__).with_name("fixtures")
 RECIPE = runpy.run_path(str(FIXTURES / "regenerate.py"))
 CLASSES = RECIPE["saveable_classes"]()
@@ -85,7 +83,6 @@ def test_every_agent_continues_exactly(bandit, rounds, tmp_path):
     assert_continues(agent, env, tmp_path / "agent")
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("env_id", combgym.envs.ids.BUILDERS)
 def test_every_problem_is_rebuilt(env_id, tmp_path):
     agent = agents.CTS(env := gymnasium.make(env_id), seed=3)
@@ -290,7 +287,6 @@ def test_no_stored_index_can_leave_its_array(cls, tmp_path):
     assert not unchecked, "Check these in the part's after_load, or list them in COUNTERS."
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize(
     ("env_id", "options"),
     [
@@ -364,7 +360,6 @@ def test_older_files_keep_their_sigma_and_their_linear_model():
         assert len(agent.posterior.features) == 4  # no intercept
 
 
-@pytest.mark.only_interpreted
 @pytest.mark.parametrize("file", sorted(FIXTURES.glob("*/*.agent")), ids=lambda file: file.stem)
 def test_files_of_other_worlds_keep_what_was_learnt(file):
     agent, env = agents.load(file), gymnasium.make(file.parent.name)

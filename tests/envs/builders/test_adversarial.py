@@ -8,8 +8,6 @@ from combgym.families import Bounded
 from combgym.outcomes.adversary import Adversary
 from combgym.structures import TopK
 
-pytestmark = pytest.mark.interpreted
-
 ROWS = [[1, 0, 0.25], [0, 1, 0.25], [0, 0.5, 1]]
 
 

@@ -9,8 +9,6 @@ import pytest
 
 from combgym.envs.builders.adverts import coverage
 
-pytestmark = pytest.mark.interpreted
-
 EDGES = {("007", "ann"): 0.5, ("007", "bob"): 0.25, ("NA", "bob"): 0.75, ("Zürich", "cy"): 1.0}
 ROWS = "page,user,p\n" + "".join(f"{u},{v},{p}\n" for (u, v), p in EDGES.items())
 MATRIX = ",ann,bob,cy\n007,0.5,0.25,0\nNA,,0.75,0\nZürich,0,NA,1\n"

@@ -5,8 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-pytestmark = pytest.mark.interpreted
-
 ARMS = pd.DataFrame({"a": [0.1, 0.4, 0.3, 0.2], "b": [0.5, 0.0, 0.25, 0.5]})
 
 

@@ -7,8 +7,6 @@ import pytest
 import combgym
 from combgym.envs.builders.batches import batch_experiment
 
-pytestmark = pytest.mark.interpreted
-
 WELLS = pd.DataFrame(
     {
         "ligand": ["007", "NA", "007", "NA", "007"],

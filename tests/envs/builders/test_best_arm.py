@@ -2,8 +2,6 @@ import gymnasium
 import numpy as np
 import pytest
 
-pytestmark = pytest.mark.interpreted
-
 
 def instance(env_id, **options):
     return gymnasium.make(env_id, **options).unwrapped.instance

@@ -9,8 +9,6 @@ import agents
 import combgym
 from combgym.families import Bernoulli, Bounded
 
-pytestmark = pytest.mark.interpreted
-
 FRAME = pd.DataFrame(
     {"age": [31, 58, 44], "spend": [0.5, 120.0, 7.25], "email": [1, 0, 1], "call": [0, 1, 1]}
 )

@@ -7,8 +7,6 @@ import agents
 import combgym
 from combgym.outcomes.correlated import Correlated
 
-pytestmark = pytest.mark.interpreted
-
 MIXED = np.array([[4.0, 1.2, -0.9], [1.2, 1.0, -0.2], [-0.9, -0.2, 0.5]])
 ROWS = [[1.5, 2.0, 0.5], [-1.0, 0.25, 3.0], [0.5, 4.0, -2.0], [2.0, 1.0, 1.5]]
 

@@ -10,8 +10,6 @@ from scipy.optimize import linear_sum_assignment
 from combgym.datasets import network_names
 from combgym.envs.builders.graph_problems import matching, routing, spanning_tree
 
-pytestmark = pytest.mark.interpreted
-
 
 def random_graph(seed, directed=False):
     """Connected, with parallel edges, loops and weights of 0."""

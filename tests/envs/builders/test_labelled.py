@@ -7,8 +7,6 @@ import pytest
 from combgym.envs.builders.context_tables import read_rounds
 from combgym.envs.ids import builder
 
-pytestmark = pytest.mark.interpreted
-
 TOP_K, KNAPSACK, CORRELATED = map(builder, ["TopK-v0", "Knapsack-v0", "Correlated-v0"])
 
 

@@ -6,8 +6,6 @@ import pytest
 
 from combgym.envs.builders.proteins import protein_design
 
-pytestmark = pytest.mark.interpreted
-
 WIDE = {"Site": [7, 8, 9], "wildtype": list("ACA"), "A": [1, 0, 2], "cys": [3, None, -1]}
 MAVE = """# Accession: urn:mavedb:0
 # Licence: CC0

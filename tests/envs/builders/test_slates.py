@@ -8,8 +8,6 @@ import pytest
 from combgym.envs.builders.ratings import held_out_users
 from combgym.io.bipartite import pairs_of_table
 
-pytestmark = pytest.mark.interpreted
-
 COLUMNS = {"unit": "film", "target": "user", "value": "stars"}
 FILMS = ["f0", "f1", "f2"]
 

@@ -7,8 +7,6 @@ from scipy.stats import f_oneway
 
 from combgym.envs.builders.batches import batch_experiment
 
-pytestmark = pytest.mark.interpreted
-
 
 def complaints(*arguments, **options):
     with warnings.catch_warnings(record=True, action="always") as caught:

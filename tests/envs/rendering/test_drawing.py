@@ -13,8 +13,6 @@ from combgym.envs.rendering.layout import layout
 from combgym.rewards import Cascade
 from combgym.structures import Explicit, Matching, Path, SpanningTree, TopK
 
-pytestmark = pytest.mark.interpreted
-
 EDGES = [("a", "b"), ("b", "c"), ("a", "c")]
 PLACES = {"a": (0, 0), "b": (1, 2), "c": (3, 0)}
 
