@@ -1,4 +1,4 @@
-"""Campaigns with a budget, replayed on real screens: the tables of docs/screens.md.
+"""Campaigns with a budget, replayed on real screens: the tables of docs/measurements/campaigns.md.
 
     python benchmarks/campaign_budget.py DATA [pairs triples proteins captions model speed]
 

@@ -1,4 +1,4 @@
-"""The table in docs/agents.md: each regret agent, with its defaults, on several problems."""
+"""For docs/measurements/regret.md: each regret agent, with its defaults, on several problems."""
 
 import gymnasium
 import numpy as np

@@ -1,4 +1,4 @@
-"""The tables in docs/worlds/correlation.md: regret, and the cost of a round."""
+"""The tables in docs/measurements/regret.md: regret, and the cost of a round."""
 
 import argparse
 import time

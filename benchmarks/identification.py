@@ -1,4 +1,4 @@
-"""Rounds to stop and error rates at δ = 0.1, as the tables of docs/identification.md.
+"""Rounds to stop and error rates at δ = 0.1, as the tables of docs/measurements/identification.md.
 
 python benchmarks/identification.py [batch] [errors] [ties] [search] [--help]
 """

@@ -1,4 +1,4 @@
-"""The table in docs/agents.md: Thompson sampling under the flat prior and under a learnt one.
+"""For docs/measurements/regret.md: Thompson sampling under a flat prior and a learnt one.
 
 The last row needs influence/1912.edges, a friendship network of the Stanford Network Analysis
 Project. Give the folder that holds `influence` as --data, or set COMBGYM_DATA.

@@ -1,4 +1,4 @@
-"""The tables in docs/worlds/slates.md: clicks under position bias, and MovieLens users.
+"""The tables in docs/measurements/regret.md: clicks under position bias, and MovieLens users.
 
 The second needs coverage/movielens-small-ratings.csv, the ratings of GroupLens's ml-latest-small.
 Give the folder that holds that file, or `coverage`, as --data, or set COMBGYM_DATA.

@@ -82,7 +82,7 @@ def identify(
     of two tied answers is. An error is a run that is `stopped` and not `correct`.
 
     With a `budget`, `done` is not read, and any agent with `recommend` can race. `final` has
-    `correct` and `shortfall`, and `by_budget()` has both at checkpoints. See docs/budget.md.
+    `correct` and `shortfall`, and `by_budget()` has both at checkpoints. See identification.md.
 
     Args:
         env: an environment, or an id such as "TopK-v0", made with its default options.

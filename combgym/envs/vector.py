@@ -330,7 +330,7 @@ def make_vec(
     max_episode_steps: int | None = None,
     **options: Any,
 ) -> VectorBanditEnv:
-    """A compiled vector environment. See docs/vector.md.
+    """A compiled vector environment. See docs/rl.md.
 
     Args:
         env: an id, or an environment whose only wrapper is a time limit.
