@@ -291,6 +291,9 @@ JOBS = {
         agents.CUCB,
         discount=0.95,
     ),
+    "drift by a function": lambda: by_hand(
+        Drift(world(TopK(6, 2)), lambda phase: np.roll(MEANS, phase), every=9), agents.Random
+    ),
     "kl-cucb": lambda: by_hand(RecordRegret(make("Cascade-v0")), agents.KLCUCB, masked=True),
     "escb": lambda: simulate(make("BatchExperiment-v0"), agents.ESCB, oracle="local-search"),
     "exact indices": lambda: [

@@ -24,12 +24,13 @@ pytestmark = pytest.mark.compiles
 
 
 def leaves(value, path, seen):
-    """Each number and array in a result, down to the buffers and generators of its parts."""
+    """Each number and array in a result, down to the fields and generators of its parts."""
     if isinstance(value, Part):
         if id(value) in seen:
             return
         seen.add(id(value))
-        value = {name: getattr(value, name, None) for name in value._fields}
+        names = [name for name in value._fields if name not in value.scratch_fields]
+        value = {name: getattr(value, name, None) for name in names}
     if isinstance(value, dict | pd.DataFrame | list | tuple):
         for key, item in value.items() if hasattr(value, "items") else enumerate(value):
             yield from leaves(item, f"{path}.{key}", seen)

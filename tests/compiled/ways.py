@@ -9,7 +9,7 @@ import numpy as np
 from combgym.compiled import Part, warmup
 
 # Seconds of interpreting, after which a test is long enough to repay compiling or loading.
-BEFORE_COMPILING, BEFORE_LOADING = 3.0, 0.3
+BEFORE_COMPILING, BEFORE_LOADING = 8.0, 0.3
 
 _pays_for_users, _USERS_PATIENCE = warmup.Warmup._pays, warmup.PATIENCE
 _used, _looked_up = set(), set()
