@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.rebuilding import carried_state, rebuild
 from agents.saving.state import state_of
-from agents.saving.writing import rehearse_loading
+from agents.saving.writing import check_loading
 from combgym.checks import is_labelled, is_pandas, reals
 from combgym.compiled.cache import is_ours
 from combgym.families import Gaussian
@@ -36,7 +36,7 @@ def add_arms(agent: Any, labels: Any, sigma: Any, features: Any) -> None:
     old, options = agent.problem, dict(vars(agent)["_options"])
     problem = _larger_problem(old, labels, sigma, features)
     if not is_ours(type(agent)):
-        rehearse_loading(agent, options, state_of(agent), "add arms")
+        check_loading(agent, options, state_of(agent), "add arms")
     agent.before_add_arms(options)
     _extend_options(options, old, len(labels), sigma)
     failures = agent._failures

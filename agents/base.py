@@ -17,7 +17,7 @@ from agents.options import given_options
 from agents.predicting import predicted_actions
 from agents.saving.state import restore
 from agents.saving.writing import save
-from agents.stock import Stock
+from agents.selectable import Selectable
 from combgym.compiled import Part, kernel, required
 from combgym.compiled.cache import is_ours
 from combgym.compiled.part import Names
@@ -94,7 +94,7 @@ class Agent(Part):
         self._feedback, self._check = FeedbackBuffer(self.problem), ActionCheck(structure)
         self._action, self._awaiting = np.zeros(structure.n, np.int8), False
         self._proposed, self._n_proposed = np.zeros(structure.n, np.int64), 0
-        self.selectable = Stock(self.problem)
+        self.selectable = Selectable(self.problem)
         self._failures = Failures(self.problem, identifies=hasattr(cls, "done"))
         self._avoided = avoiding.Avoided()
         self._failures.is_on &= avoiding.can_avoid(self)

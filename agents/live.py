@@ -3,22 +3,22 @@
 from collections.abc import Hashable
 from typing import Any
 
-from agents.stock import label_list
+from agents.selectable import label_list
 
 
 def select_within(agent: Any, available: Any, exclude: Any) -> list[Hashable]:
     """The next action's labels, when some units are unavailable or to be avoided."""
-    stock, avoided = agent.selectable, agent._avoided.units
-    stock.read(available, exclude, avoided)
+    selectable, avoided = agent.selectable, agent._avoided.units
+    selectable.read(available, exclude, avoided)
     if not agent.reads_selectable():
         if avoided is not None:  # `_act_within` avoids them too, but only as far as it can
-            stock.allow(*stock.sources[:2], None)
-        return agent.problem.names(agent._act_within(stock.mask))
+            selectable.allow(*selectable.sources[:2], None)
+        return agent.problem.names(agent._act_within(selectable.mask))
     try:
-        stock.is_applied = True
-        return proposed_labels(agent, stock.mask)
+        selectable.is_applied = True
+        return proposed_labels(agent, selectable.mask)
     finally:
-        stock.is_applied = False
+        selectable.is_applied = False
 
 
 def proposed_labels(agent: Any, mask: Any) -> list[Hashable]:

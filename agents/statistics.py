@@ -1,4 +1,4 @@
-"""`Totals`, under the name that agents know it by."""
+"""`Totals`, under the name that the manual gives it."""
 
 from combgym.totals import Totals
 

@@ -10,13 +10,13 @@ from agents.base import Agent
 from agents.estimates import estimates_frame
 from agents.regret.noise import NOMINAL, Noise, make_noise
 from agents.regret.sampling.posteriors import Posterior, make_posterior, posterior_name
-from agents.statistics import ArmStatistics
 from combgym.checks import real
 from combgym.compiled import kernel
 from combgym.compiled.part import Names
 from combgym.families import Gaussian
 from combgym.indices import Indices
 from combgym.oracles import Oracle, OracleChoice, default_oracle, make_oracle
+from combgym.totals import Totals
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class RegretAgent(Agent):
     """An agent that gives an oracle a score for each arm. A subclass writes `choose`."""
 
-    statistics: ArmStatistics
+    statistics: Totals
     noise_model: Noise
     oracle: Oracle
     scores: np.ndarray  # room for what the oracle is given
@@ -50,7 +50,7 @@ class RegretAgent(Agent):
     ) -> None:
         super().__init__(env_or_problem, seed=seed)
         problem = self.problem
-        self.statistics = ArmStatistics(problem, discount, prior_mean, prior_weight)
+        self.statistics = Totals(problem, discount, prior_mean, prior_weight)
         if posterior_name(problem) == "gaussian":
             self.noise_model = make_noise(problem, self.statistics)
         else:  # reports need no σ. An agent that does calls `use_noise`.

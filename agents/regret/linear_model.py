@@ -6,11 +6,11 @@ import numpy as np
 
 from agents.regret.noise import NOMINAL, Noise
 from agents.regret.regression import Regression
-from agents.statistics import ArmStatistics
 from combgym.checks import real
 from combgym.compiled import compiled, kernel
 from combgym.families import Family
 from combgym.problem import Problem
+from combgym.totals import Totals
 
 MAX_FEATURES = 2_000
 MAX_ENTRIES = 50_000_000  # in the arms' precision matrices together: 400 MB
@@ -32,7 +32,7 @@ class FeatureModel(Regression):
     does not matter. Without one, the features are only scaled, and `offset` is 0.
     """
 
-    statistics: ArmStatistics
+    statistics: Totals
     noise: Noise
     standard: np.ndarray  # the features, each of size 1
     n_constants: int  # 1 with an intercept
@@ -46,7 +46,7 @@ class FeatureModel(Regression):
     def __init__(
         self,
         problem: Problem,
-        statistics: ArmStatistics,
+        statistics: Totals,
         noise: Noise,
         rng: np.random.Generator,
         prior_scale: float | None = None,

@@ -5,13 +5,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from agents.statistics import ArmStatistics
 from combgym.checks import reals
 from combgym.compiled import Part, compiled, kernel, required
 from combgym.compiled.part import Names
 from combgym.families import Exponential, Family, Gaussian, Poisson
 from combgym.indices import Indices
 from combgym.problem import Problem
+from combgym.totals import Totals
 
 #: Stands for σ until an outcome gives a scale. Agent files hold sums in this unit.
 NOMINAL = 0.5
@@ -35,7 +35,7 @@ class Noise(Part):
         self.sigma = sigma
 
     @kernel
-    def add_outcomes(self, statistics: ArmStatistics, arms: Indices, outcomes: np.ndarray) -> bool:
+    def add_outcomes(self, statistics: Totals, arms: Indices, outcomes: np.ndarray) -> bool:
         """Take in a round, and pass it on. True if the σ of other arms has changed too."""
         for arm in arms:
             self.add(arm, outcomes[arm])
@@ -59,7 +59,7 @@ class Noise(Part):
 class FittedNoise(Noise):
     """An arm's σ follows each of its outcomes. What the arms share is refitted ever more rarely."""
 
-    statistics: ArmStatistics
+    statistics: Totals
     typical: float  # the σ of an unseen arm; 0 until the outcomes give a scale
     log_t: float
     until_refit: int  # outcomes
@@ -67,7 +67,7 @@ class FittedNoise(Noise):
     is_fixed = False
     state_fields: ClassVar[Names] = ("sigma", "typical", "log_t", "until_refit")
 
-    def __init__(self, statistics: ArmStatistics) -> None:
+    def __init__(self, statistics: Totals) -> None:
         super().__init__(np.full(len(statistics.counts), NOMINAL))
         self.statistics = statistics
 
@@ -113,7 +113,7 @@ class FamilyNoise(FittedNoise):
     family: Family
     is_cost: bool
 
-    def __init__(self, problem: Problem, statistics: ArmStatistics) -> None:
+    def __init__(self, problem: Problem, statistics: Totals) -> None:
         super().__init__(statistics)
         self.family, self.is_cost = problem.family, problem.sense == "min"
 
@@ -162,7 +162,7 @@ class EstimatedNoise(FittedNoise):
 
     state_fields: ClassVar[Names] = ("squares", "freedom", "pooled", "centre")
 
-    def __init__(self, statistics: ArmStatistics) -> None:
+    def __init__(self, statistics: Totals) -> None:
         super().__init__(statistics)
         self.squares, self.freedom = np.zeros((2, len(self.sigma)))
 
@@ -222,7 +222,7 @@ class EstimatedNoise(FittedNoise):
 
 
 def make_noise(
-    problem: Problem, statistics: ArmStatistics, sigma: Any = None, share_of_range: float = 0.5
+    problem: Problem, statistics: Totals, sigma: Any = None, share_of_range: float = 0.5
 ) -> Noise:
     """`sigma` if it is given; else the problem's, a share of the range, or one that is fitted.
 

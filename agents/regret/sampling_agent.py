@@ -79,7 +79,7 @@ class SamplingAgent(RegretAgent):
 
     def reads_selectable(self) -> bool:
         is_built_in = is_ours(type(self).choose)  # a user's might ask the oracle itself
-        return is_built_in and isinstance(self.solver, LazySampler) and self.solver.fits_stock()
+        return is_built_in and isinstance(self.solver, LazySampler) and self.solver.can_fill_set()
 
     def before_add_arms(self, options: dict[str, Any]) -> None:
         check_can_add_arms(options.get("covariance"))

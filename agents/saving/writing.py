@@ -36,7 +36,7 @@ def save(agent: Any, path: str | os.PathLike[str]) -> None:
                 "numbers, text, arrays, and lists, tuples and dicts of these."
             ) from None
     if not is_ours(cls):
-        rehearse_loading(agent, options, state, "be saved")
+        check_loading(agent, options, state, "be saved")
     header = {"class": cls.__name__, "built_in": is_ours(cls)}
     document = header | {"arguments": arguments, "own": own, "state": stored}
     document["failures"] = encode(state_of(agent._failures), arrays)
@@ -46,7 +46,7 @@ def save(agent: Any, path: str | os.PathLike[str]) -> None:
     archive.write(Path(path).expanduser(), document, arrays)
 
 
-def rehearse_loading(agent: Any, options: dict[str, Any], state: dict[str, Any], deed: str) -> None:
+def check_loading(agent: Any, options: dict[str, Any], state: dict[str, Any], deed: str) -> None:
     """Refuse `deed` to a user's agent that would be different if built again from its state."""
     name = type(agent).__name__
     try:

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from agents.regret.noise import NOMINAL, Noise, make_noise
-from agents.statistics import ArmStatistics
 from combgym.checks import one_of
 from combgym.compiled import Part, compiled, kernel
 from combgym.families import Gaussian
 from combgym.indices import Indices
 from combgym.outcomes.covariance import check_size, covariance_matrix
 from combgym.problem import Problem
+from combgym.totals import Totals
 
 
 def states_covariance(problem: Problem) -> bool:
@@ -19,7 +19,7 @@ def states_covariance(problem: Problem) -> bool:
 
 
 def make_covariance(
-    problem: Problem, statistics: ArmStatistics, covariance: Any
+    problem: Problem, statistics: Totals, covariance: Any
 ) -> tuple[np.ndarray, Noise]:
     """The matrix for an agent's option: the user's own, "known" or "independent"; and the noise.
 
@@ -57,7 +57,7 @@ class SumCovariance(Part):
     are discounted as the statistics' are, and a prior counts as rounds that showed one arm each.
     """
 
-    statistics: ArmStatistics
+    statistics: Totals
     one_round: np.ndarray
     matrix: np.ndarray
     sigma: np.ndarray
@@ -65,7 +65,7 @@ class SumCovariance(Part):
 
     state_fields = ("matrix",)
 
-    def __init__(self, statistics: ArmStatistics, covariance: np.ndarray, noise: Noise) -> None:
+    def __init__(self, statistics: Totals, covariance: np.ndarray, noise: Noise) -> None:
         self.sigma, self.is_fixed = noise.sigma, noise.is_fixed
         self.statistics, self.one_round = statistics, covariance
         self.matrix = np.diag(np.diag(covariance) * statistics.counts)

@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from agents.statistics import ArmStatistics
 from combgym.compiled import Part, compiled, kernel
 from combgym.indices import Indices
 from combgym.oracles import MaskedOracle, Oracle
+from combgym.totals import Totals
 
 
 @compiled
 class FirstLook(Part):
     """An oracle that ignores the means for as long as an action can show an unseen arm."""
 
-    statistics: ArmStatistics
+    statistics: Totals
     oracle: Oracle
     masked: MaskedOracle
 
-    def __init__(self, statistics: ArmStatistics, oracle: Oracle) -> None:
+    def __init__(self, statistics: Totals, oracle: Oracle) -> None:
         self.statistics, self.oracle = statistics, oracle
         self.problem, self.masked = oracle.problem, oracle.masked
 

@@ -8,10 +8,10 @@ import numpy as np
 from agents.regret.noise import Noise
 from agents.regret.sampling.covariance import SumCovariance
 from agents.regret.sampling.posteriors import GaussianPosterior
-from agents.statistics import ArmStatistics
 from combgym.compiled import compiled, kernel
 from combgym.indices import Indices
 from combgym.outcomes.covariance import ROUNDING
+from combgym.totals import Totals
 
 _JITTER = 2 * ROUNDING  # this share more variance lets Cholesky's method take a singular matrix
 
@@ -32,7 +32,7 @@ class JointPosterior(GaussianPosterior):
     scratch_fields = ("factor", "shocks")
 
     def __init__(
-        self, statistics: ArmStatistics, rng: np.random.Generator, noise: Noise, matrix: np.ndarray
+        self, statistics: Totals, rng: np.random.Generator, noise: Noise, matrix: np.ndarray
     ) -> None:
         super().__init__(statistics, rng, noise)
         self.sum_covariance = SumCovariance(statistics, matrix, noise)

@@ -8,14 +8,14 @@ from agents.regret.sampling.first_look import FirstLook
 from agents.regret.sampling.posteriors import BetaPosterior, GaussianPosterior, Posterior
 from agents.regret.sampling.tails import Tails
 from agents.regret.sampling.timing_wheel import TimingWheel
-from agents.statistics import ArmStatistics
-from agents.stock import Stock
+from agents.selectable import Selectable
 from combgym.checks import one_of
 from combgym.compiled import Part, compiled, kernel
 from combgym.indices import Indices, is_permutation, select_largest
 from combgym.oracles import LinearOracle, MaskedOracle, Oracle
 from combgym.structures import Partition, TopK
 from combgym.structures.partition import groups_and_quotas
+from combgym.totals import Totals
 
 _PAYS_FROM = 3  # arms for each one that is expected to clear its bar
 _FEW = 16  # if at most one arm in this many is named as available, those are simply drawn
@@ -32,15 +32,15 @@ class LazySampler(Part):
     depends only on past rounds, and waits have no memory, so the actions are distributed as with
     plain draws.
 
-    While `stock` is applied, an unavailable arm that is due is passed over, and a new bar is placed
-    among the available draws. The arms' draws are independent, so that too is exact.
+    While `selectable` is applied, an unavailable arm that is due is passed over, and a new bar is
+    placed among the available draws. The arms' draws are independent, so that too is exact.
     """
 
     posterior: Posterior
     solver: Oracle | FirstLook  # for a round under a mask
-    statistics: ArmStatistics
+    statistics: Totals
     masked_oracle: MaskedOracle
-    stock: Stock
+    selectable: Selectable
     tails: Tails
     wheel: TimingWheel
     groups: np.ndarray
@@ -60,11 +60,13 @@ class LazySampler(Part):
     SCHEDULE = ("shuffled", "cursors", "tails", "wheel")
     state_fields = ("posterior", *SCHEDULE)
 
-    def __init__(self, posterior: Posterior, solver: Oracle | FirstLook, stock: Stock) -> None:
+    def __init__(
+        self, posterior: Posterior, solver: Oracle | FirstLook, selectable: Selectable
+    ) -> None:
         groups, quotas = groups_and_quotas(solver.problem.structure)
         n, sizes = len(groups), np.bincount(groups)
         self.posterior, self.statistics, self.groups = posterior, posterior.statistics, groups
-        self.solver, self.masked_oracle, self.stock = solver, solver.masked, stock
+        self.solver, self.masked_oracle, self.selectable = solver, solver.masked, selectable
         self.tails, self.wheel = Tails(posterior, solver.problem.sign), TimingWheel(n)
         self.members = np.argsort(groups, kind="stable")
         self.shuffled = np.lexsort((posterior.rng.random(n), groups))
@@ -92,12 +94,13 @@ class LazySampler(Part):
         """The oracle's action for a result of `sample`."""
         if len(draws):
             return self.solver.solve(draws)
-        stock = self.stock
-        if stock.is_applied and stock.lists_available and _FEW * stock.n_listed <= len(self.groups):
+        selectable = self.selectable
+        are_few = selectable.lists_available and _FEW * selectable.n_listed <= len(self.groups)
+        if selectable.is_applied and are_few:
             return self.choose_among_listed()
         if self.posterior.is_flat and self.statistics.unseen > 0:
             chosen = self.first_look()
-            if not (len(chosen) or stock.is_applied):  # those left have results on their way
+            if not (len(chosen) or selectable.is_applied):  # those left have results on their way
                 chosen = self.statistics.first_look(self.masked_oracle)
             if len(chosen):
                 return chosen
@@ -121,7 +124,7 @@ class LazySampler(Part):
     @kernel
     def choose_among_listed(self) -> np.ndarray:
         """Plain draws of the available arms. The schedule stands still, and so stays valid."""
-        for arm in self.stock.listed[: self.stock.n_listed]:
+        for arm in self.selectable.listed[: self.selectable.n_listed]:
             self.keep_score(arm, self.tails.plain(arm))
         for group in range(len(self.ranks)):
             self.pick_best(group)
@@ -130,18 +133,18 @@ class LazySampler(Part):
 
     @kernel
     def offers(self, arm: int) -> bool:
-        return not self.stock.is_applied or self.stock.mask[arm] == 1
+        return not self.selectable.is_applied or self.selectable.mask[arm] == 1
 
-    def fits_stock(self) -> bool:
+    def can_fill_set(self) -> bool:
         """Whether each group has its quota of available arms, as `solve` assumes."""
-        stock = self.stock
-        if not stock.is_known_to_fit:
-            groups = self.groups[stock.listed[: stock.n_listed]]
+        selectable = self.selectable
+        if not selectable.is_known_to_fit:
+            groups = self.groups[selectable.listed[: selectable.n_listed]]
             counts = np.bincount(groups, minlength=len(self.ranks))
-            if not stock.lists_available:
+            if not selectable.lists_available:
                 counts = self.starts[1:] - self.starts[:-1] - counts
-            stock.is_known_to_fit = bool((counts >= self.slots[1:] - self.slots[:-1]).all())
-        return stock.is_known_to_fit
+            selectable.is_known_to_fit = bool((counts >= self.slots[1:] - self.slots[:-1]).all())
+        return selectable.is_known_to_fit
 
     @kernel
     def reschedule(self, arm: int) -> None:

@@ -5,18 +5,18 @@ import math
 import numpy as np
 
 from agents.regret.noise import Noise
-from agents.statistics import ArmStatistics
 from combgym import families
 from combgym.checks import one_of
 from combgym.compiled import Part, compiled, kernel, required
 from combgym.indices import Indices
 from combgym.problem import Problem
+from combgym.totals import Totals
 
 
 class Posterior(Part):
     """A belief about every arm."""
 
-    statistics: ArmStatistics
+    statistics: Totals
     rng: np.random.Generator
     low: float  # draws lie between `low` and `high`
     high: float
@@ -24,7 +24,7 @@ class Posterior(Part):
 
     name = ""
 
-    def __init__(self, statistics: ArmStatistics, rng: np.random.Generator) -> None:
+    def __init__(self, statistics: Totals, rng: np.random.Generator) -> None:
         self.statistics, self.rng, self.low, self.high = statistics, rng, -math.inf, math.inf
 
     @required
@@ -78,7 +78,7 @@ class BetaPosterior(Posterior):
     name = "beta"
 
     def __init__(
-        self, statistics: ArmStatistics, rng: np.random.Generator, low: float, high: float
+        self, statistics: Totals, rng: np.random.Generator, low: float, high: float
     ) -> None:
         super().__init__(statistics, rng)
         self.low, self.high, self.prior = low, high, np.ones(2)
@@ -148,7 +148,7 @@ class GaussianPosterior(Posterior):
 
     name = "gaussian"
 
-    def __init__(self, statistics: ArmStatistics, rng: np.random.Generator, noise: Noise) -> None:
+    def __init__(self, statistics: Totals, rng: np.random.Generator, noise: Noise) -> None:
         super().__init__(statistics, rng)
         self.noise, self.sigma = noise, noise.sigma
 
@@ -248,7 +248,7 @@ def posterior_name(problem: Problem, name: str | None = None) -> str:
 
 def make_posterior(
     problem: Problem,
-    statistics: ArmStatistics,
+    statistics: Totals,
     rng: np.random.Generator,
     name: str | None,
     noise: Noise,

@@ -4,11 +4,11 @@ import numpy as np
 
 from agents.regret.linear_model import ContextModel
 from agents.regret.sampling.clicks import draw_factor
-from agents.statistics import ArmStatistics
 from combgym.compiled import Part, compiled, jit, kernel
 from combgym.indices import Indices
 from combgym.problem import Problem
 from combgym.structures.slates import Slates
+from combgym.totals import Totals
 
 
 @compiled
@@ -19,12 +19,12 @@ class FixedAttractions(Part):
     is then drawn exactly given θ, which makes one sweep of a Gibbs sampler from the last draw.
     """
 
-    statistics: ArmStatistics
+    statistics: Totals
     rng: np.random.Generator
     is_known: bool
 
     def __init__(
-        self, problem: Problem, slates: Slates, statistics: ArmStatistics, rng: np.random.Generator
+        self, problem: Problem, slates: Slates, statistics: Totals, rng: np.random.Generator
     ) -> None:
         self.statistics, self.rng = statistics, rng
         self.is_known = slates.position_effects is not None
@@ -67,7 +67,7 @@ class ContextAttractions(Part):
     scratch_fields = ("effects",)
 
     def __init__(
-        self, problem: Problem, slates: Slates, statistics: ArmStatistics, rng: np.random.Generator
+        self, problem: Problem, slates: Slates, statistics: Totals, rng: np.random.Generator
     ) -> None:
         shape, known = problem.context_shape, slates.position_effects
         if shape is None or len(shape) != 1:

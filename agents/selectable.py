@@ -16,7 +16,7 @@ _NUMBERS = int | float | np.number | np.bool_
 
 
 @compiled
-class Stock(Part):
+class Selectable(Part):
     """The units that a call of `select` allows. It is kept, since the next often has the same."""
 
     mask: np.ndarray  # 1 for a unit that is available
