@@ -164,8 +164,7 @@ class Agent(Part):
 
         Args:
             obs: the latest observation, whose `context` and `available` are read if it has them.
-                A mask may stand in its place.
-            available: a 0/1 array too: units with a 0 are left out.
+            available: a 0/1 array over the units: units with a 0 are left out.
             context: the coming round's, for a loop that has no observation.
         """
         if obs is not None:
@@ -426,12 +425,15 @@ class Agent(Part):
 
 
 def _shown(obs: Any, available: Any, context: Any, problem: Problem) -> tuple[Any, Any]:
-    """The mask and the context of `act`, with what its first argument adds to them."""
-    if (type(obs) is dict or isinstance(obs, Mapping)) and not _OBSERVATION_KEYS.isdisjoint(obs):
-        context, obs = obs.get("context") if context is None else context, obs.get("available")
-    if obs is None or available is None:
-        return available if obs is None else obs, context
-    return _mask(problem, obs) & _mask(problem, available), context
+    """The mask and the context of `act`, with what the observation adds to them."""
+    if not (type(obs) is dict or isinstance(obs, Mapping)) or _OBSERVATION_KEYS.isdisjoint(obs):
+        raise ValueError(
+            f"obs is {obs!r:.60}. Give the environment's observation, or a mask as available=..."
+        )
+    context, shown = obs.get("context") if context is None else context, obs.get("available")
+    if shown is None or available is None:
+        return available if shown is None else shown, context
+    return _mask(problem, shown) & _mask(problem, available), context
 
 
 def _mask(problem: Problem, available: Any) -> np.ndarray:

@@ -42,8 +42,8 @@ def test_regret_agents_settle_and_obey_masks(kind, agent, means, best):
     for _ in range(5):
         player.observe(env.step(player.act())[0])
     assert player.act().tolist() == player.recommend().tolist() == best
-    assert player.act([1, 1, 0, 1]).tolist() == [best[0], 0, 0, 0]
-    assert not player.act([0, 0, 0, 0]).any()
+    assert player.act(available=[1, 1, 0, 1]).tolist() == [best[0], 0, 0, 0]
+    assert not player.act(available=[0, 0, 0, 0]).any()
 
 
 @pytest.mark.parametrize(("means", "best"), CASES)

@@ -69,7 +69,7 @@ def test_arrays_nan_and_none_count_alike(kind):
         by_array.observe(trees().observation({"elm": round_}, [1, 1, 0, 0]))
     assert by_none.set_aside == by_nan.set_aside == by_array.set_aside == ["ash"]
     assert not any(by_array.act()[0] for _ in range(10))
-    assert by_array.act([1, 1, 0, 0]).tolist() == [1, 1, 0, 0]  # nothing else fits
+    assert by_array.act(available=[1, 1, 0, 0]).tolist() == [1, 1, 0, 0]  # nothing else fits
     assert by_none.select(exclude=["fir", "oak"]) == ["ash", "elm"]
     assert by_none.select(iter(["ash", "oak"])) == ["ash", "oak"]
 

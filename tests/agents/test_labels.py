@@ -72,8 +72,8 @@ def test_masks_and_observations_are_matched_by_label(labels, form):
         return form(dict(reversed(list(zip(labels, values, strict=True)))))
 
     agent = agents.CUCB(Problem.from_labels(labels), seed=0)
-    assert agent.act(named(1, 0, 0)).tolist() == [1, 0, 0]
-    assert agent.act(named(1, 1, 0), available=named(1, 0, 1)).tolist() == [1, 0, 0]
+    assert agent.act(available=named(1, 0, 0)).tolist() == [1, 0, 0]
+    assert agent.act({"available": named(1, 1, 0)}, available=named(1, 0, 1)).tolist() == [1, 0, 0]
     assert agent.select(named(True, False, False)) == labels[:1]
     assert agent.select(exclude=named(0, 1, 1)) == labels[:1]
     agent.observe({key: named(1, 0, 0) for key in ("played", "observed", "outcomes")})
@@ -81,7 +81,7 @@ def test_masks_and_observations_are_matched_by_label(labels, form):
     assert agent.estimates()["count"].tolist() == [2, 1, 0]
     assert agent.statistics.sums.tolist() == [2, 0, 0]
     with pytest.raises(ValueError, match="twice"):
-        agent.act(pd.Series([1, 1, 0], [labels[0], *labels[:2]]))
+        agent.act(available=pd.Series([1, 1, 0], [labels[0], *labels[:2]]))
 
 
 def test_a_series_lists_labels_or_with_a_default_index_has_an_outcome_for_each_arm():

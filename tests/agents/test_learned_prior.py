@@ -24,7 +24,7 @@ def taught(counts, means, family="bernoulli", **options):
 def play(agent, rounds, seed=0):
     rng, actions = np.random.default_rng(seed), []
     for step in range(rounds):
-        action = agent.act(np.arange(N) % 3 > 0 if step % 7 == 0 else None)
+        action = agent.act(available=np.arange(N) % 3 > 0 if step % 7 == 0 else None)
         outcomes = action * (rng.random(N) < np.linspace(0.02, 0.4, N))
         agent.observe({"played": action, "observed": action, "outcomes": outcomes})
         actions.append(action)

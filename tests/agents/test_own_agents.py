@@ -100,9 +100,9 @@ def test_it_runs_fused_as_it_does_by_hand(env):
 
 def test_a_mask_binds_its_oracle_and_ignoring_one_is_refused(env):
     agent, mask = Greedy(env, 0), np.array([0, 1, 0, 1, 1])
-    assert all(agent.act(mask) @ mask == 2 for _ in range(20))
+    assert all(agent.act(available=mask) @ mask == 2 for _ in range(20))
     with pytest.raises(ValueError, match=r"Fixed\.choose took 0, which is unavailable"):
-        Fixed(env).act(mask)
+        Fixed(env).act(available=mask)
 
 
 @pytest.mark.parametrize(

@@ -173,7 +173,7 @@ def test_rivals_beat_random_play_respect_availability_and_vary_their_proposals(r
     agent = rival(env, seed=0, prior_mean=[0.5, 0.49, 0.48, 0.47, 0.46], prior_weight=3)
     teach(agent, [{}] * 10)
     assert np.sum([agent.act() for _ in range(30)], axis=0).all()
-    assert all(agent.act([0, 1, 0, 0, 1]).tolist() == [0, 1, 0, 0, 1] for _ in range(5))
+    assert all(agent.act(available=[0, 1, 0, 0, 1]).tolist() == [0, 1, 0, 0, 1] for _ in range(5))
 
 
 @pytest.mark.parametrize(

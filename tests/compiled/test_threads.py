@@ -66,7 +66,7 @@ def test_threads_share_one_agent(in_threads):
     def serve(arm):
         mask, observation = problem.action([arm, arm + 4]), problem.observation({arm: arm % 2})
         for _ in range(300):
-            assert agent.act(mask).tolist() == mask.tolist()
+            assert agent.act(available=mask).tolist() == mask.tolist()
             agent.observe(observation)
 
     in_threads(serve, range(4))

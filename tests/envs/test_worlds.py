@@ -250,7 +250,9 @@ def test_late_feedback_brings_its_own_context():
     obs = {"context": [3, 2, 1], "available": [0, 1, 1]}
     assert problem.names(agent.act(obs)) == ["b"]
     assert problem.names(agent.act(obs, available=[1, 0, 1])) == ["c"]
-    assert agent.act([0, 1, 1], context=[3, 2, 1]).tolist() == [0, 1, 0]  # a mask, by position
+    assert agent.act(available=[0, 1, 1], context=[3, 2, 1]).tolist() == [0, 1, 0]
+    with pytest.raises(ValueError, match="available="):
+        agent.act([0, 1, 1], context=[3, 2, 1])
     for call, message in [
         (agent.act, "needs the round's context"),
         (partial(agent.observe, problem.observation({"a": 1})), "played_context"),

@@ -25,7 +25,7 @@ class ThompsonPlanner(ProvenPlanner):
         )
         for arm in np.flatnonzero(pending):
             agent.mark_pending(int(arm), 1.0)
-        actions = (agent.act(available) for _ in range(rounds))
+        actions = (agent.act(available=available) for _ in range(rounds))
         if plan.route is None:
             return [np.flatnonzero(action) for action in actions]
         return [plan.structure.solve(action - 1.0) for action in actions]  # in the order of travel

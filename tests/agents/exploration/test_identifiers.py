@@ -144,7 +144,7 @@ def test_proposals_vary_without_feedback_and_respect_availability(kind, batch):
     assert len({agent.act().tobytes() for _ in range(8)}) > 2
     available = np.array([0, 1, 0, 1, 1, 1, 0, 0, 0, 1])
     for _ in range(300):
-        action = agent.act(available)
+        action = agent.act(available=available)
         assert action.sum() == action @ available == 3
         agent.observe(agent.problem.observation(dict.fromkeys(action.nonzero()[0], 0.25)))
     assert not agent.done
@@ -156,7 +156,7 @@ def test_a_link_that_is_down_can_force_a_route_against_the_orientation():
     agent = Uniform(Problem(network, family="exponential", sense="min"), seed=0)
     routes = (np.bincount(route, minlength=len(edges)) for route in network.sets())
     route = next(r for r in routes if agent.masked_oracle.structure.why_not(r))
-    assert np.array_equal(agent.act(route), route)
+    assert np.array_equal(agent.act(available=route), route)
 
 
 def test_the_order_of_feedback_does_not_matter(batch):
