@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-
 from agents.base import Agent
 from agents.estimates import chernoff_frame
 from agents.exploration import planning
@@ -43,29 +41,8 @@ class Explorer(Agent):
             pending: how many trials of each arm are under way. By default, those that the agent
                 has proposed and still expects.
         """
-        steps = self.plan_in_steps(rounds, available, pending)
-        return [units for sets, repeats in steps for units in sets.repeat(repeats, axis=0)]
-
-    def plan_in_steps(
-        self,
-        rounds: int,
-        available: Any = None,
-        pending: Any = None,
-        *,
-        growth: float = 0.02,
-        width: int | None = None,
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """`plan` in short form: for each choice, rows of sets and how often to play each.
-
-        An agent that `chooses_by_counts` saves choices in two ways, which a forecast can coarsen.
-
-        Args:
-            growth: a set is repeated until the count of one of its arms has grown by this share.
-            width: on a top-k, one choice of this many times k arms fills this many sets. By
-                default it is 1, unless rounds and arms are so many that planning would be slow.
-        """
         with self._turn, planning.undone(self):
-            return list(planning.steps(self, rounds, available, pending, growth, width))
+            return list(planning.sets(self, rounds, available, pending))
 
     def estimates(self, level: float = 0.95) -> "pd.DataFrame":
         """A row for each arm: `count`, the average `mean`, and Chernoff bounds `low` and `high`.

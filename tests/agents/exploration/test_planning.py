@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import agents
+from agents.exploration import planning
 from agents.saving.state import state_of
 from combgym import Problem
 from combgym.families import Gaussian
@@ -30,7 +31,6 @@ def test_planning_leaves_the_agent_as_it_was(cls, structure):
         sets = planner.plan(15, available=np.arange(9) != 4)
         assert len(sets) == 15
         assert all(structure.allows(units) and 4 not in units for units in sets)
-        planner.plan_in_steps(6, width=3)
         if isinstance(planner, agents.IdentificationAgent):
             planner.hardest_rival()
         np.testing.assert_equal(state_of(planner), state_of(twin))
@@ -46,23 +46,19 @@ def test_a_plan_evens_out_two_arms_around_the_pending_trials():
     assert agent.plan(1)[0].tolist() == [proposed.argmin()]
 
 
-def test_the_shortcuts_save_choices_and_keep_the_allocation():
+def test_repeating_a_set_keeps_the_allocation(monkeypatch):
     agent = informed(agents.SoftChallenger, TopK(6, 1), counts=200)
-
-    def allocation(steps):
-        return sum(np.bincount(sets[:, 0], repeats, 6) for sets, repeats in steps)
-
-    exact, quick = agent.plan_in_steps(1000, growth=0), agent.plan_in_steps(1000)
-    assert len(exact) == 1000 > 5 * len(quick)
-    assert allocation(quick).sum() == 1000
-    np.testing.assert_allclose(allocation(quick), allocation(exact), atol=0.02 * 700)
+    quick = np.concatenate(agent.plan(1000))
+    monkeypatch.setattr(planning, "_STEADY", 0)
+    exact = np.concatenate(agent.plan(1000))
+    assert np.count_nonzero(np.diff(exact)) > 4 * np.count_nonzero(np.diff(quick))
+    np.testing.assert_allclose(*(np.bincount(x, minlength=6) for x in (quick, exact)), atol=14)
 
 
-def test_a_wide_choice_is_cut_into_sets_that_cover_the_unseen_arms():
+def test_a_wide_choice_is_cut_into_sets_that_cover_the_unseen_arms(monkeypatch):
+    monkeypatch.setattr(planning, "_EFFORT", 70)  # for four sets at a time
     agent = agents.SoftChallenger(Problem(TopK(30, 3), family=Gaussian(1.0)), seed=0)
-    steps = agent.plan_in_steps(8, np.arange(30) >= 6, width=4)
-    assert [sets.shape for sets, _ in steps] == [(4, 3), (4, 3)]
-    assert np.sort([sets for sets, _ in steps], axis=None).tolist() == list(range(6, 30))
+    assert np.sort(agent.plan(8, np.arange(30) >= 6), axis=None).tolist() == list(range(6, 30))
     assert agent.act().sum() == 3
 
 
