@@ -21,7 +21,7 @@ test: .venv/.test
 	$(MAKE) --jobs 2 lint pytest
 
 pytest: .venv/.test
-	$(BIN)/pytest -q -n 2 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/.test
 	$(BIN)/ruff check .

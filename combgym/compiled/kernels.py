@@ -59,12 +59,11 @@ def kernel(body: F) -> F:
     @functools.wraps(body)
     def method_without_arguments(self: Part) -> Any:
         """Skips Numba's search for the version that fits, which costs more than a small round."""
-        if (kind := self._numba_type_) is None:
+        if (kind := self._numba_type_) is None or (warmup and kind._code not in warmup.compiled):
             return method(self)
         if (entry_point := entry_points.get(kind._code)) is None:
             result = method(self)
-            if overload := machine_code.overloads.get((kind,)):
-                entry_points[kind._code] = overload.entry_point
+            entry_points[kind._code] = machine_code.overloads[(kind,)].entry_point
             return result
         with _NO_LOCK if is_parallel else threads.TURN:
             try:

@@ -24,6 +24,7 @@ import numpy as np
 
 from combgym.compiled import Part
 from combgym.compiled.cache import is_ours
+from combgym.compiled.warmup import Warmup
 from combgym.envs.env import ADDED_BY_MAKE, BanditEnv
 from combgym.envs.regret import RegretTracker
 from combgym.instance import Instance
@@ -174,6 +175,8 @@ def _callable_parts(value: Any) -> list[Any]:
         return [value.fget, value.fset]
     if isinstance(value, functools.cached_property):
         return [value.func]
+    if isinstance(value, Warmup):  # the rest of it is timings
+        return [value.body]
     function = inspect.getattr_static(value, "py_func", None)
     return [function] if inspect.isfunction(function) else []
 

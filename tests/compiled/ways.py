@@ -1,12 +1,10 @@
 """Chooses whether built-in kernels run as Python or as machine code, whatever ran before."""
 
-import functools
-import inspect
 import types
 
 import numpy as np
 
-from combgym.compiled import Part, warmup
+from combgym.compiled import warmup
 
 # Seconds of interpreting, after which a test is long enough to repay compiling or loading.
 BEFORE_COMPILING, BEFORE_LOADING = 8.0, 0.3
@@ -45,37 +43,14 @@ def interpret_unless_long():
 def _choose(pays, patience):
     def ask(function, cost, args):
         _used.add(function)
-        answer = pays(function, cost, args)
-        if answer and not function.compiled:
-            _bind_shortcut(function)
-        return answer
+        return pays(function, cost, args)
 
     for function in _used:
         function.compiled.clear()
         function._costs.clear()
     _used.clear()
     _looked_up.clear()
-    warmup.Warmup._pays = functools.partialmethod(ask)  # a fingerprint would follow a function
+    warmup.Warmup._pays = ask
     warmup.PATIENCE, warmup._thread.seconds = patience, 0.0
     # Machine code would wrap an integer round in silence, so pytest makes this warning an error.
     warmup.np = types.SimpleNamespace(errstate=lambda all: np.errstate(all=all, over="warn"))
-
-
-class _EntryPoints(dict):
-    """A kernel without arguments keeps its entry points, which would outlast `_choose`."""
-
-    def __init__(self, function):
-        self.function = function
-
-    def get(self, key):
-        return super().get(key) if key in self.function.compiled else None
-
-
-def _bind_shortcut(function):
-    owner, _, name = function.body.__qualname__.rpartition(".")
-    owner = function.body.__globals__.get(owner)
-    if inspect.isclass(owner) and issubclass(owner, Part):
-        method = vars(owner)[name]
-        cells = dict(zip(method.__code__.co_freevars, method.__closure__, strict=True))
-        if "entry_points" in cells:
-            cells["entry_points"].cell_contents = _EntryPoints(function)
