@@ -30,7 +30,19 @@ class Memory:
 
     @functools.cached_property
     def _size(self) -> int:
-        return size_of(tuple(vars(self)[name] for name in self._blocks))
+        """How many array entries its kernels can reach."""
+        size, seen, unseen = 0, set(), list[Any]([self])
+        while unseen:
+            if id(value := unseen.pop()) in seen:
+                continue
+            seen.add(id(value))
+            if isinstance(value, Memory):
+                unseen += [vars(value)[name] for name in value._blocks]
+            elif type(value) is tuple:
+                unseen += value
+            elif isinstance(value, np.ndarray):
+                size += value.size
+        return size
 
 
 class Number:
@@ -164,9 +176,7 @@ def type_of(value: Any) -> Any:
 
 
 def size_of(value: Any) -> int:
-    """How many array entries a kernel can reach through a value."""
-    if type(value) is tuple:
-        return sum(map(size_of, value))
+    """How many array entries a kernel can reach through an argument."""
     if isinstance(value, Memory):
         return value._size
     return value.size if isinstance(value, np.ndarray) else 0

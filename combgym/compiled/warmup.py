@@ -18,7 +18,7 @@ from combgym.compiled.fields import size_of
 
 PATIENCE = 1.5  # seconds for which a function is interpreted
 _LOOP = 2_000  # calls, which show that a function is part of the job's main loop
-_LARGE = 200_000  # array entries, on which a single interpreted call could take too long
+_LARGE = 500_000  # array entries, on which a single interpreted call could take too long
 
 
 class _Thread(threading.local):
@@ -42,6 +42,7 @@ def compile_now() -> Iterator[None]:
 
 @dataclass
 class _Cost:
+    before: float  # the seconds that its thread had spent on others at its first call
     calls: int = 0
     seconds: float = 0.0
 
@@ -58,7 +59,7 @@ class Warmup:
         start, outer = time.perf_counter(), _thread.started
         if outer is not None and start - outer < PATIENCE:
             return self.body(*args)  # its caller is charged, and would be compiled with it inlined
-        cost = self._costs.get(key) or self._costs.setdefault(key, _Cost())
+        cost = self._costs.get(key) or self._costs.setdefault(key, _Cost(_thread.seconds))
         if self._pays(cost, args):
             self.compiled.add(key)
             return self.machine_code(*args)
@@ -73,8 +74,8 @@ class Warmup:
 
     def _pays(self, cost: _Cost, args: tuple[Any, ...]) -> bool:
         # The functions of a loop go together, so that it reaches full speed in one step.
-        spent = _thread.seconds if cost.calls >= _LOOP else cost.seconds
-        if _thread.is_eager or spent >= PATIENCE or size_of(args) > _LARGE:
+        spent = _thread.seconds - cost.before if cost.calls >= _LOOP else cost.seconds
+        if _thread.is_eager or spent >= PATIENCE or max(map(size_of, args), default=0) > _LARGE:
             return True
         # A mistake in a user's kernel is to be reported at once, and not in the middle of a run.
         kinds = (getattr(argument, "_numba_type_", None) for argument in args)

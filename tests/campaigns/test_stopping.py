@@ -108,6 +108,18 @@ def test_a_tie_is_settled_only_with_epsilon(name):
     assert procedure_of(plan_of(2, epsilon=0.01, rule=name), sample).verdict().settled
 
 
+def test_rounds_left_allows_for_a_sigma_beside_bounds():
+    plan, means = plan_of(4, k=2, rule="joint", sigma=0.05), np.array([0.4, 0.45, 0.5, 0.55])
+    counts, guess, rounds = np.full(4, 20), None, 0
+    while not (
+        rule := procedure_of(plan, Totals.from_means(counts, means, 0 * means + 0.0016))
+    ).is_settled():
+        guess = guess or forecast(rule, rule.verdict())
+        sets = rule.allocate(8, np.ones(4, bool), np.zeros(4, int))
+        counts, rounds = counts + np.bincount(np.concatenate(sets), minlength=4), rounds + 8
+    assert 0.67 < guess[1] / rounds < 1.5
+
+
 @pytest.mark.parametrize("route", [False, True])
 @BOTH_RULES
 def test_rounds_left_is_within_a_factor_of_two_when_the_averages_hold(route, name):

@@ -30,6 +30,9 @@ _GROWTH = 1.4  # of a count, at most, between two looks
 _HORIZON = 1e9  # rounds, beyond which a continuation counts as a tie
 _ARM_COST = 1.2  # the evidence that an arm's bets lose by not knowing the gap beforehand
 _MODEL_ERROR = 0.2  # the spread of ln L between continuations
+_MARGIN = 1.05  # by which a count is taken past its need, so that each look gets somewhere
+_QUANTILES = [0.1, 0.5, 0.9]
+_NEAR_RIVALS = 3  # for one best arm, the ranked shares of δ cost about as much as this many
 
 
 def forecast(procedure: Procedure, verdict: Verdict) -> Forecast:
@@ -42,25 +45,28 @@ def forecast(procedure: Procedure, verdict: Verdict) -> Forecast:
     routes = _routes(plan, totals, verdict)
     if routes is not None and (routes.any(axis=0) & (totals.counts == 0)).any():
         return UNKNOWN
-    size = len(plan.names) * (len(routes) if plan.compares_routes and routes is not None else 1)
-    if (n := min(_CONTINUATIONS, 10 * _EFFORT // size, max(_EFFORT // size, _FEWEST))) < _FEWEST:
+    compared = routes if plan.compares_routes else None
+    size = len(plan.names) * (1 if compared is None else len(compared))
+    if size > 10 * _EFFORT / _FEWEST:
         return UNKNOWN
-    rng, model = np.random.default_rng(0), _Needs(procedure, routes)
+    n = min(max(_EFFORT // size, _FEWEST), _CONTINUATIONS)
+    rng, model = np.random.default_rng(0), _Needs(procedure, compared)
     counts, means = np.tile(np.maximum(totals.counts, 1.0), (n, 1)), np.tile(totals.means, (n, 1))
     errors, rounds = rng.lognormal(0, _MODEL_ERROR, (n, 1)), np.zeros(n)
-    needs = errors * model.of(means)
-    # The rule has not stopped, so a need is unmet whatever the model says.
-    errors /= np.minimum((needs / counts).max(axis=1, keepdims=True) / 1.05, 1).clip(1e-9)
+    # The rule has not stopped, so some need is unmet, whatever the model says.
+    most_needed = (errors * model.of(means) / counts).max(axis=1, keepdims=True)
+    errors /= np.clip(most_needed / _MARGIN, 1e-9, 1)
     going = np.ones(n, bool)
-    while going.mean() > 0.08:
+    while (going.sum() + 1) / n > 1 - _QUANTILES[-1] and going.any():
         needs = errors * model.of(means)
         going &= (needs > counts).any(axis=1) & (rounds < _HORIZON)
-        extra = (np.clip(1.03 * needs, counts, _GROWTH * counts + 1) - counts) * going[:, None]
+        extra = (np.clip(_MARGIN * needs, counts, _GROWTH * counts + 1) - counts) * going[:, None]
         rounds += _rounds(extra, plan.k, routes)
-        spreads = np.sqrt(model.variances * (1 / counts - 1 / (counts + extra)))
-        counts, means = counts + extra, rng.normal(means, spreads).clip(*plan.bounds)
-    quantiles = np.quantile(rounds, [0.1, 0.5, 0.9])
-    low, median, high = (math.ceil(float(f"{max(q, 1):.2g}")) for q in quantiles)
+        drift = np.sqrt(model.variances * (1 / counts - 1 / (counts + extra)))
+        counts, means = counts + extra, rng.normal(means, drift).clip(*plan.bounds)
+    low, median, high = (
+        math.ceil(float(f"{max(q, 1):.2g}")) for q in np.quantile(rounds, _QUANTILES)
+    )
     return UNKNOWN if median >= _HORIZON else (low, median, high if high < _HORIZON else None)
 
 
@@ -68,36 +74,46 @@ class _Needs:
     """How many outcomes each arm needs, for each row of averages."""
 
     def __init__(self, procedure: Procedure, routes: np.ndarray | None) -> None:
-        self.plan, self.adds_radii = procedure.plan, procedure.adds_radii
-        self.routes = routes if self.plan.compares_routes else None
+        self.plan, self.adds_radii, self.routes = procedure.plan, procedure.adds_radii, routes
         self.variances = _variances(self.plan, procedure.totals)
-        self.spreads = np.sqrt(self.variances) if self.plan.is_bounded else self.plan.sigma or 0.0
+        stated = np.full_like(self.variances, self.plan.sigma or 0)
+        self.spreads = np.sqrt(self.variances) if self.plan.is_bounded else stated
 
     def of(self, means: np.ndarray) -> np.ndarray:
-        plan, scores = self.plan, self.plan.sign * means
-        spreads = np.broadcast_to(self.spreads, means.shape)
-        if self.routes is None:  # each arm is compared with the nearest one on the other side
-            order = np.argsort(-scores, axis=1)
-            leads = np.argsort(order, axis=1) < plan.best
-            others = np.where(leads, order[:, [plan.best]], order[:, [plan.best - 1]])
-            gaps = abs(scores - np.take_along_axis(scores, others, 1))
-            total = spreads + np.take_along_axis(spreads, others, 1)
-            pairs = plan.best * (len(plan.names) - plan.best)
-            level = math.log((pairs if plan.best > 1 else min(pairs, 3)) / plan.delta)
-            return (level + 2 * _ARM_COST) * self._cost(
-                gaps, spreads * total, self._room(scores, leads)
-            )
-        totals = scores @ self.routes.T
-        leads = self.routes[totals.argmax(axis=1)]
-        differs, room = leads[:, None] != self.routes, self._room(scores, leads)[:, None]
-        gaps = (totals.max(axis=1, keepdims=True) - totals)[..., None]
-        spreads = spreads[:, None] * differs
-        total, own = spreads.sum(axis=2, keepdims=True), spreads
-        level = math.log(len(self.routes) / plan.delta) + _ARM_COST * differs.sum(2, keepdims=True)
+        scores = self.plan.sign * means
+        return (
+            self._of_arms(scores) if self.routes is None else self._of_routes(scores, self.routes)
+        )
+
+    def _of_arms(self, scores: np.ndarray) -> np.ndarray:
+        """Each arm is compared with the nearest one on the other side of the cut."""
+        best, order = self.plan.best, np.argsort(-scores, axis=1)
+        leads = np.argsort(order, axis=1) < best
+        others = np.where(leads, order[:, [best]], order[:, [best - 1]])
+        gaps = abs(scores - np.take_along_axis(scores, others, 1))
+        pairs = best * (len(self.spreads) - best)
+        shares = pairs if best > 1 else min(pairs, _NEAR_RIVALS)
+        level = math.log(shares / self.plan.delta) + 2 * _ARM_COST
+        products = self.spreads * (self.spreads + self.spreads[others])
+        return level * self._cost(gaps, products, self._room(scores, leads))
+
+    def _of_routes(self, scores: np.ndarray, routes: np.ndarray) -> np.ndarray:
+        """A link needs the most that any route asks of it. Axes: continuation, route, link."""
+        lengths = scores @ routes.T
+        leads = routes[lengths.argmax(axis=1)]
+        differs, room = leads[:, None] != routes, self._room(scores, leads)[:, None]
+        gaps = (lengths.max(axis=1, keepdims=True) - lengths)[..., None]
+
+        def summed(values: np.ndarray | int) -> np.ndarray:
+            return (values * differs).sum(axis=2, keepdims=True)
+
         if self.adds_radii:
-            level = math.log(2 * len(plan.names) / plan.delta) + _ARM_COST + 0 * level
-            own, room = total, (room * differs).sum(axis=2, keepdims=True)
-        return (level * differs * self._cost(gaps, own * total, room)).max(axis=1)
+            level = math.log(2 * len(self.spreads) / self.plan.delta) + _ARM_COST
+            needs = level * self._cost(gaps, summed(self.spreads) ** 2, summed(room))
+        else:
+            levels = math.log(len(routes) / self.plan.delta) + _ARM_COST * summed(1)
+            needs = levels * self._cost(gaps, self.spreads * summed(self.spreads), room)
+        return (needs * differs).max(axis=1)
 
     def _room(self, scores: np.ndarray, leads: np.ndarray) -> np.ndarray:
         if not self.plan.is_bounded:
@@ -105,12 +121,15 @@ class _Needs:
         low, high = sorted(self.plan.sign * bound for bound in self.plan.bounds)
         return np.where(leads, scores - low, high - scores)
 
-    def _cost(self, gaps: np.ndarray, variances: np.ndarray, room: np.ndarray) -> np.ndarray:
-        """2 s S / g² + R / g. A stated σ makes extreme values rarer, as in Bennett's inequality."""
-        gaps = np.maximum(gaps + self.plan.epsilon, 1e-100)
-        if self.plan.sigma:
-            room = room / np.log(math.e + gaps * room / self.plan.sigma**2)
-        return (2 * variances / gaps + room) / gaps
+    def _cost(self, gaps: np.ndarray, products: np.ndarray, room: np.ndarray) -> np.ndarray:
+        """2 s S / g² + R / g; or, if less, what Bennett's inequality asks under a stated σ."""
+        plan, gaps = self.plan, np.maximum(gaps + self.plan.epsilon, 1e-100)
+        cost = (2 * products / gaps + room) / gaps
+        if not (plan.sigma and plan.is_bounded):
+            return cost
+        width, variance = plan.bounds[1] - plan.bounds[0], 2 * plan.sigma**2
+        u = np.maximum(gaps * width / variance, 1e-6)
+        return np.minimum(cost, width**2 / variance / ((1 + u) * np.log1p(u) - u))
 
 
 def _variances(plan: Plan, totals: Totals) -> np.ndarray:
