@@ -19,7 +19,7 @@ from combgym.outcomes import Source
 from combgym.streams import stream
 
 _TRIALS, _DRAWS = 3, 1500
-_SECONDS = 0.3  # for one trial; a slow part gets fewer draws, and so a weaker test
+_SECONDS = 0.3  # of CPU time for one trial; a slow part gets fewer draws, and so a weaker test
 _STANDARD_ERRORS = 5
 
 _audited: weakref.WeakSet[object] = weakref.WeakSet()
@@ -104,8 +104,8 @@ def _of_reward(instance: Instance, world: World) -> str | None:
 def _other_average(draw: Callable[[], float], claimed: float) -> float | None:
     """The average of some draws, if it is clearly not the one claimed."""
     listed = [draw()]  # compiles, outside the time allowed
-    deadline = time.perf_counter() + _SECONDS
-    while len(listed) < _DRAWS and time.perf_counter() < deadline:
+    deadline = time.process_time() + _SECONDS
+    while len(listed) < _DRAWS and time.process_time() < deadline:
         listed.append(draw())
     draws = np.array(listed, np.float64)
     if np.ptp(draws) == 0 and math.isfinite(claimed):
