@@ -86,7 +86,7 @@ class _BuiltIn(_Dispatcher):
     def __call__(self, *args: Any) -> Any:
         if None in self.warmup.compiled:
             return super().__call__(*args)
-        return self.warmup.run(None, *args)
+        return self.py_func(*args) if self.warmup.is_inlined() else self.warmup.run(None, *args)
 
     @functools.cached_property
     def warmup(self) -> Warmup:

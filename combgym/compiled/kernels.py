@@ -29,6 +29,8 @@ def kernel(body: F) -> F:
 
     @functools.wraps(body)
     def method(self: Part, *args: Any) -> Any:
+        if warmup and not warmup.compiled and warmup.is_inlined():
+            return body(self, *args)  # as between kernels in machine code: no check, and no copy
         if name in self._argument_checks:
             args = self._argument_checks[name](self, *args)
         function: Any = body if (kind := self._numba_type_) is None else call_compiled
@@ -41,7 +43,7 @@ def kernel(body: F) -> F:
             and function is not body
             and kind._code not in warmup.compiled
         ):
-            function = functools.partial(warmup.run, kind._code)
+            function = body if warmup.is_inlined() else functools.partial(warmup.run, kind._code)
         # An array may be a view of the part's own buffer, which the next call overwrites.
         if function is body and not self._shares_buffers:
             result = body(self, *args)

@@ -55,10 +55,16 @@ class Warmup:
         self.compiled: set[Hashable] = set()
         self._costs: dict[Hashable, _Cost] = {}
 
+    def is_inlined(self) -> bool:
+        """Whether the caller is an interpreted function, which is then charged for this one too.
+
+        Once that has run for too long, what it calls is judged by itself.
+        """
+        started = _thread.started
+        return started is not None and time.perf_counter() - started < PATIENCE
+
     def run(self, key: Hashable, *args: Any) -> Any:
         start, outer = time.perf_counter(), _thread.started
-        if outer is not None and start - outer < PATIENCE:
-            return self.body(*args)  # its caller is charged, and would be compiled with it inlined
         cost = self._costs.get(key) or self._costs.setdefault(key, _Cost(_thread.seconds))
         if self._pays(cost, args):
             self.compiled.add(key)

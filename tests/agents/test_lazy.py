@@ -32,6 +32,7 @@ def numpy_picks(structure, posterior, sense, counts, sums, available):
     return np.bincount(np.ravel(picks), minlength=N)
 
 
+@pytest.mark.compiles
 @pytest.mark.parametrize("sense", ["max", "min"])
 @pytest.mark.parametrize("posterior", ["beta", "gaussian"])
 @pytest.mark.parametrize("name", STRUCTURES)
@@ -59,6 +60,7 @@ def test_frequencies_after_late_feedback_and_between_masked_rounds(name, posteri
         assert stats.chi2_contingency(table[:, table.any(axis=0)]).pvalue > 1e-3
 
 
+@pytest.mark.compiles
 @pytest.mark.parametrize("posterior", ["beta", "gaussian"])
 def test_regret_matches_the_plain_sampler(posterior):
     env = gymnasium.make("TopK-v0", means=np.linspace(0.1, 0.9, 150), k=4)

@@ -51,6 +51,7 @@ def test_lin_ucb_bounds_are_those_of_ridge_regression(sense, sign):
         moments += outcomes @ features[arms]
 
 
+@pytest.mark.compiles
 def test_contexts_cut_the_regret_of_cts_to_under_a_fifth():
     players = {"lin-ucb": LinUCB, "lin-ts": LinTS, "cts": CTS}
     final = combgym.simulate("Contextual-v0", players, rounds=5000, seeds=3).final

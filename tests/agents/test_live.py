@@ -65,6 +65,7 @@ OFFERS = {  # the units that are available in each round of a cycle
 }
 
 
+@pytest.mark.compiles
 @pytest.mark.parametrize("offer", OFFERS)
 @pytest.mark.parametrize("kind", ["top-k", "partition", "gaussian"])
 def test_choices_are_distributed_as_plain_draws_of_the_available(kind, offer):

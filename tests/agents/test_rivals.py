@@ -98,6 +98,7 @@ def test_the_boost_of_bg_cts_by_hand():
     assert (two / one) ** 2 == pytest.approx((1 + 4 * ratio) / (1 + 3 * ratio))
 
 
+@pytest.mark.compiles
 def test_bg_cts_escapes_the_trap_that_holds_beta_posteriors():
     problem = Problem(Explicit([range(25), range(25, 50)]))
     env = combgym.make_env(combgym.Instance(problem, [0.7] * 25 + [0.9] * 25))

@@ -12,6 +12,7 @@ from combgym import Problem
 from combgym.families import Bounded, Gaussian
 
 
+@pytest.mark.compiles
 @pytest.mark.parametrize(
     ("posterior", "plays", "regret"),
     [("gaussian", (5651, 53), (187.3, 1.6)), ("beta", (1802, 47), (60.2, 1.4))],
@@ -24,6 +25,7 @@ def test_the_lower_bound_instance_matches_an_independent_simulation(posterior, p
         assert np.mean(values) == pytest.approx(mean, abs=4 * np.hypot(error, stats.sem(values)))
 
 
+@pytest.mark.compiles
 def test_greedy_settles_on_its_own_answer_and_local_search_on_the_optimum():
     env = gymnasium.make("PMC-LowerBound-v0")
     agents = {"greedy": CTSGreedy, "swaps": partial(CTS, oracle="local-search")}

@@ -148,6 +148,7 @@ def running_intervals(values, level, low=0.0, high=1.0, sigma=None):
     return limits.lower.reshape(values.shape), limits.upper.reshape(values.shape)
 
 
+@pytest.mark.compiles
 @pytest.mark.parametrize(
     ("draw", "mean", "noise"),
     [

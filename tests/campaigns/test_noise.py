@@ -36,6 +36,7 @@ def test_one_hit_and_one_miss_settle_nothing(tmp_path):
     assert not Campaign(stored).status().may_stop
 
 
+@pytest.mark.compiles
 @pytest.mark.parametrize("name", ["betting", "joint"])
 def test_the_error_rate_holds_for_rare_hits(name):
     """The exact chance of ever naming the worse arm, looking after each of 60 rounds."""
@@ -46,12 +47,13 @@ def test_the_error_rate_holds_for_rare_hits(name):
     going[0, 0] = 1
     for rounds in range(1, 61):
         going = steps[0] @ going @ steps[1].T
+        going[going < 1e-9] = 0  # what is dropped here is counted below
         for worse, better in np.argwhere(np.tril(going, -1) > 0):
             means = np.array([worse, better]) / rounds
             rule = procedure_of(
                 plan, Totals.from_means(np.full(2, rounds), means, means * (1 - means))
             )
-            if rule.verdict().settled:
+            if rule.is_settled():
                 error, going[worse, better] = error + going[worse, better], 0
     assert going.sum() + error > 1 - 1e-5  # hardly any run has more hits than are counted
     assert 0 < error <= plan.delta - 1e-5

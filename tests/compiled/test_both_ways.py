@@ -48,20 +48,21 @@ def agree(one, other):
 
 def run(name):
     """What a job returns, and where the kernels that it interpreted are defined."""
-    interpreted, call = set(), Warmup.run
+    called, ask = set(), Warmup.is_inlined
 
-    def record(function, key, *args):
-        result = call(function, key, *args)
-        if key not in function.compiled:
-            interpreted.add(function.body.__code__)
-        return result
+    def record(function):
+        """Asked before each call of a function that is not compiled."""
+        called.add(function)
+        return ask(function)
 
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),
-        mock.patch.object(Warmup, "run", record),
+        mock.patch.object(Warmup, "is_inlined", record),
     ):
         result = dict(leaves(JOBS[name](), name, set()))
+    is_any_interpreted = any(cost.calls for each in called for cost in each._costs.values())
+    interpreted = [function.body.__code__ for function in called] if is_any_interpreted else []
     return result, {(code.co_filename, code.co_firstlineno) for code in interpreted}
 
 

@@ -46,9 +46,11 @@ def test_fused_stepwise_and_parallel_runs_are_the_hand_written_loop(env_id, opti
         (env, 2, True),
         (gymnasium.Wrapper(env), 1, False),
     ]:
-        results = combgym.simulate(wrapped, AGENTS, rounds=400, seeds=[7, 2], jobs=jobs)
+        players = dict([*AGENTS.items()][: 1 if jobs > 1 else None])  # a worker compiles each
+        results = combgym.simulate(wrapped, players, rounds=400, seeds=[7, 2], jobs=jobs)
         plays = np.concatenate(list(results.plays.values())).tolist()
-        assert list(zip(results.final[REGRETS].values.tolist(), plays, strict=True)) == expected
+        found = zip(results.final[REGRETS].values.tolist(), plays, strict=True)
+        assert list(found) == expected[: 2 * len(players)]
         assert set(results.final.compiled) == {fused}
 
 

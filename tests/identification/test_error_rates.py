@@ -71,6 +71,7 @@ def errors(sampler, family, structure, is_best, runs, sense="max", **options):
     return wrong
 
 
+@pytest.mark.compiles
 @pytest.mark.parametrize("sampler", [evenly, cheat])
 @pytest.mark.parametrize(
     ("family", "epsilon"), [("gaussian", 0), ("gaussian", 0.001), ("bernoulli", 0)]
@@ -168,10 +169,12 @@ def top_50_errors(gap, pauses, answers="top-50"):
     return wrong
 
 
+@pytest.mark.compiles
 @pytest.mark.parametrize(("gap", "pauses"), [(0.95, False), (0.95, True), (0.1, True)])
 def test_the_top_50_of_100_with_many_gaps_under_epsilon(gap, pauses):
     assert top_50_errors(gap, pauses) <= most_errors(20)
 
 
+@pytest.mark.compiles
 def test_judging_the_top_50_by_single_swaps_would_fail():
     assert top_50_errors(0.1, True, answers="each-top-50") > most_errors(20)

@@ -4,6 +4,7 @@ import re
 import numpy as np
 import pytest
 
+from combgym.compiled.warmup import compile_now
 from combgym.structures import Knapsack
 
 ALL = np.array(list(itertools.product([0, 1], repeat=12)), float)
@@ -45,10 +46,11 @@ def test_rounding_is_forgiven_and_no_more():
     assert "costs 7, and the budget is 5" in Knapsack([3, 4], 5).why_not([1, 1])
 
 
+@pytest.mark.compiles
 def test_a_search_past_its_limits_is_refused_and_leaves_no_trace():
     costs = np.random.default_rng(0).uniform(1, 10, 100)
     knapsack = Knapsack(costs, 140)
-    with pytest.raises(ValueError, match="Round the costs"):
+    with compile_now(), pytest.raises(ValueError, match="Round the costs"):
         knapsack.best(costs)
     assert knapsack.best(1).sum() == (np.sort(costs).cumsum() <= 140).sum()
     assert Knapsack(costs.round(2), 140).best(costs.round(2)) @ costs.round(2) == pytest.approx(140)

@@ -49,6 +49,7 @@ def test_a_track_is_frozen(track):
     assert not set(track.seeds()) & set(track.seeds(tuning=True))
 
 
+@pytest.mark.compiles
 @pytest.mark.parametrize(
     ("track", "agent", "tasks"),
     [

@@ -143,6 +143,7 @@ def test_each_round_pays_the_learner_for_the_response_to_its_weights(learner, un
         assert agent.learner.totals[0] - before == pytest.approx(holds @ rewards)
 
 
+@pytest.mark.compiles
 def test_every_learner_stops_sooner_than_uniform():
     """An independent simulation of this instance took 0.58 to 0.79 of Uniform's rounds.
 

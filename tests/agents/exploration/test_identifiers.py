@@ -72,6 +72,7 @@ def test_errors_are_rare_and_the_soft_challenger_is_quick(batch):
     assert rounds["soft"] < 0.6 * rounds["uniform"]
 
 
+@pytest.mark.compiles
 def test_tied_answers_seldom_stop_unless_epsilon_allows(kind):
     """A tight rule mistakes a tie for a lead about as often as δ allows, so δ is small here."""
     env = gymnasium.make("TopK-v0", means=[0.5, 0.5, 0.1], family="gaussian", sigma=0.1)

@@ -22,6 +22,7 @@ def best_pair(scores):
     return scores >= np.sort(scores)[-2]
 
 
+@pytest.mark.compiles
 @pytest.mark.parametrize("name", LEARNERS)
 def test_regret_is_sublinear(name):
     """Ten times the rounds must cost under 10^0.85 times the regret; OFW promises 10^0.75."""
