@@ -4,7 +4,7 @@ import contextlib
 import os
 import threading
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from combgym.streams import stream
 from combgym.structures.contract import ActionCheck, is_compiled_by_user
 
 _FIXED_STATE = stream(0, "recommendations").bit_generator.state
+_INVALID = -1
 _OBSERVATION_KEYS = frozenset({"played", "context", "available"})
 
 
@@ -223,20 +224,18 @@ class Agent(Part):
         with self._turn:
             self.reserve(1)
             self._feedback.fill(observation)
-            problem, feedback = self.problem, self._feedback
-            if type(observation) is PartialObservation:
-                feedback.read_partial(observation)
+            problem, is_partial = self.problem, type(observation) is PartialObservation
+            if is_partial:
+                self._feedback.read_partial(cast(PartialObservation, observation))
             if self.needs_context or "played_context" in observation:
                 remedy = (
                     "Keep the observation's 'played_context', or give one to problem.observation."
                 )
                 self._see(observation.get("played_context"), remedy)
-            if type(observation) is PartialObservation:
-                self._learn_listed()
-            elif not self._receive():
-                self.problem = problem
-                feedback.explain()
-            if self._failures.clock >= self._failures.review_at:
+            if answer := self._learn_listed() if is_partial else self._receive():
+                if answer == _INVALID:
+                    self.problem = problem
+                    self._feedback.explain()
                 avoiding.follow(self)
 
     def select(
@@ -398,12 +397,9 @@ class Agent(Part):
         return True
 
     @kernel
-    def _receive(self) -> bool:
-        """Learn from the feedback, unless it is not valid."""
-        is_valid = self._feedback.read()
-        if is_valid:
-            self._learn_listed()
-        return is_valid
+    def _receive(self) -> int:
+        """`_learn_listed`, unless the feedback is not valid."""
+        return int(self._learn_listed()) if self._feedback.read() else _INVALID
 
     @kernel
     def _learn_listed(self) -> bool:

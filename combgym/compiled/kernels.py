@@ -33,16 +33,12 @@ def kernel(body: F) -> F:
             return body(self, *args)  # as between kernels in machine code: no check, and no copy
         if name in self._argument_checks:
             args = self._argument_checks[name](self, *args)
-        function: Any = body if (kind := self._numba_type_) is None else call_compiled
+        kind: Any = self._numba_type_
+        function: Any = body if kind is None else call_compiled
         for argument in args:
             if isinstance(argument, Part) and not argument.is_compiled:
                 function = body
-        if (
-            kind is not None
-            and warmup
-            and function is not body
-            and kind._code not in warmup.compiled
-        ):
+        if function is not body and warmup and kind._code not in warmup.compiled:
             function = body if warmup.is_inlined() else functools.partial(warmup.run, kind._code)
         # An array may be a view of the part's own buffer, which the next call overwrites.
         if function is body and not self._shares_buffers:
@@ -56,16 +52,18 @@ def kernel(body: F) -> F:
                 raise
             return result.copy() if type(result) is np.ndarray else result
 
-    entry_points: dict[int, Any] = {}  # by the number that Numba gives each type
+    # By the number that Numba gives each type.
+    entry_points: dict[int, Any] = warmup.entry_points if warmup else {}
 
     @functools.wraps(body)
     def method_without_arguments(self: Part) -> Any:
         """Skips Numba's search for the version that fits, which costs more than a small round."""
-        if (kind := self._numba_type_) is None or (warmup and kind._code not in warmup.compiled):
+        if (kind := self._numba_type_) is None:
             return method(self)
         if (entry_point := entry_points.get(kind._code)) is None:
             result = method(self)
-            entry_points[kind._code] = machine_code.overloads[(kind,)].entry_point
+            if not warmup or kind._code in warmup.compiled:
+                entry_points[kind._code] = machine_code.overloads[(kind,)].entry_point
             return result
         with _NO_LOCK if is_parallel else threads.TURN:
             try:

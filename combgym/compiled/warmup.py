@@ -53,6 +53,7 @@ class Warmup:
     def __init__(self, body: Any, machine_code: Any, is_cached: Callable[..., bool]) -> None:
         self.body, self.machine_code, self.is_cached = body, machine_code, is_cached
         self.compiled: set[Hashable] = set()
+        self.entry_points: dict[int, Any] = {}  # of those that take no argument but their part
         self._costs: dict[Hashable, _Cost] = {}
 
     def is_inlined(self) -> bool:

@@ -47,6 +47,7 @@ def _choose(pays, patience):
 
     for function in _used:
         function.compiled.clear()
+        function.entry_points.clear()
         function._costs.clear()
     _used.clear()
     _looked_up.clear()
