@@ -71,12 +71,13 @@ def main() -> None:
         as_a_user(options.data, yields, Path(folder))
         lab = combgym.Campaign(Path(folder, "ligands.campaign"))
         plan, pools = read_plan(lab.path), [yields[name] for name in lab.names]
+        problem, factory = lab.problem, lab.agent_factory
     best = np.argmax([pool.mean() for pool in pools])
-    env = BanditEnv(combgym.Instance(lab.problem, Replay(pools)))
-    final = combgym.identify(env, {"campaign": lab.agent_factory}, options.replays).final
+    env = BanditEnv(combgym.Instance(problem, Replay(pools)))
+    final = combgym.identify(env, {"campaign": factory}, options.replays).final
     report("round by round", final.rounds.to_numpy(), final.correct.to_numpy())
     for rule in ("joint", "betting"):
-        stored = dataclasses.replace(plan, rule=rule)
+        stored = dataclasses.replace(plan, rule=rule).in_contention()
         runs = [replay(stored, pools, ROUNDS, seed) for seed in range(options.replays)]
         rounds = np.array([ROUNDS * (len(run) - 1) for run in runs])
         leaders = [procedure_of(stored, run[-1]).verdict().leader[0] for run in runs]

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -17,6 +18,12 @@ os.environ.setdefault("COMBGYM_CACHE", str(ROOT / ".pytest_cache" / "machine-cod
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Each full collection would otherwise walk all that Numba, PyTorch and the tests hold."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
 
 
 @pytest.hookimpl(tryfirst=True)  # before the fixtures, whatever their scope

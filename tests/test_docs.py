@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.compiled import ways
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -83,6 +85,8 @@ def test_the_citation_has_the_version_of_the_package():
 
 @pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=name_of)
 def test_example_runs(example, capsys, tmp_path, monkeypatch):
+    if example.stem in ("adverts", "cascades", "first_loop"):  # long enough to repay compiling
+        ways.as_for_users()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [str(example), *QUICK.get(example.stem, [])])
     runpy.run_path(str(example), run_name="__main__")

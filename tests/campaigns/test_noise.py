@@ -47,7 +47,6 @@ def test_the_error_rate_holds_for_rare_hits(name):
     going[0, 0] = 1
     for rounds in range(1, 61):
         going = steps[0] @ going @ steps[1].T
-        going[going < 1e-9] = 0  # what is dropped here is counted below
         for worse, better in np.argwhere(np.tril(going, -1) > 0):
             means = np.array([worse, better]) / rounds
             rule = procedure_of(
